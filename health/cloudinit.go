@@ -79,6 +79,8 @@ type CloudInit struct {
 // CloudInitStage is what cloud-init has recorded of one stage.
 type CloudInitStage struct {
 	Name StageName
+	// Unit is the systemd unit that runs the stage, if systemd was asked.
+	Unit string
 	// Start and Finished are in seconds, and zero until then. They count from
 	// 1970 up to cloud-init 24.1, and from boot in later versions.
 	Start, Finished   float64

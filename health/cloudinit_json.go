@@ -32,6 +32,7 @@ type cloudInitStageJSON struct {
 	Finished          *float64            `json:"finished"`
 	RecoverableErrors map[string][]string `json:"recoverable_errors"`
 	Start             *float64            `json:"start"`
+	Unit              string              `json:"unit,omitempty"`
 }
 
 type cloudInitStageKey struct {
@@ -65,7 +66,7 @@ func (c CloudInit) MarshalJSON() ([]byte, error) {
 	for _, key := range out.stageKeys() {
 		for _, stage := range c.Stages {
 			if stage.Name == key.name {
-				value := cloudInitStageJSON{Start: nullIfZero(stage.Start), Finished: nullIfZero(stage.Finished)}
+				value := cloudInitStageJSON{Unit: stage.Unit, Start: nullIfZero(stage.Start), Finished: nullIfZero(stage.Finished)}
 				value.Errors, value.RecoverableErrors = messagesNeverNil(stage.Errors, stage.RecoverableErrors)
 				*key.value = &value
 			}
@@ -100,7 +101,7 @@ func (c *CloudInit) UnmarshalJSON(data []byte) error {
 	}
 	for _, key := range in.stageKeys() {
 		if value := *key.value; value != nil {
-			stage := CloudInitStage{Name: key.name, Start: zeroIfNull(value.Start), Finished: zeroIfNull(value.Finished)}
+			stage := CloudInitStage{Name: key.name, Unit: value.Unit, Start: zeroIfNull(value.Start), Finished: zeroIfNull(value.Finished)}
 			stage.Errors, stage.RecoverableErrors = messagesNilIfEmpty(value.Errors, value.RecoverableErrors)
 			verdict.Stages = append(verdict.Stages, stage)
 		}

@@ -38,7 +38,7 @@ func (c CloudInit) progress() string {
 				return "cloud-init is waiting to start stage " + string(c.Stages[i+1].Name)
 			}
 			if stage.Start > 0 {
-				return "cloud-init has not reported its end: " + c.Detail
+				return "cloud-init has run its last stage, but has no final result"
 			}
 		}
 		return "cloud-init is running"
@@ -56,12 +56,19 @@ func (c CloudInit) errorsWithStages() []string {
 	for i, message := range errs {
 		for _, stage := range c.Stages {
 			if slices.Contains(stage.Errors, message) {
-				errs[i] = "stage " + string(stage.Name) + ": " + message
+				errs[i] = stage.label() + ": " + message
 				break
 			}
 		}
 	}
 	return errs
+}
+
+func (s CloudInitStage) label() string {
+	if s.Unit == "" {
+		return "stage " + string(s.Name)
+	}
+	return fmt.Sprintf("stage %s (%s)", s.Name, s.Unit)
 }
 
 func (c CloudInit) warnings() []string {
