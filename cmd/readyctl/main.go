@@ -71,6 +71,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.AddCommand(newCloudInitCommand())
 	return root
 }
 
