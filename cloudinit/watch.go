@@ -92,7 +92,11 @@ func (w *watcher) look(ctx context.Context) health.CloudInit {
 
 // settled reports whether only a change of files can change the verdict.
 func (w *watcher) settled() bool {
-	return w.reported.Running.Ended() || w.hasEnded && !w.seen.units.busy()
+	if w.reported.Running.Ended() && w.doubtedSince.IsZero() {
+		return true
+	}
+	lostSystemd := !w.answeredAt.IsZero() && !w.seen.units.answer.Asked
+	return w.hasEnded && !w.seen.units.busy() && !lostSystemd
 }
 
 func (w *watcher) refreshUnits(ctx context.Context) {
