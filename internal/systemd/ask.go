@@ -39,12 +39,13 @@ var ErrRefused = errors.New("the system bus hung up")
 // makes a connection of its own, so a restart of systemd or of the bus needs
 // no recovery. An error names the likely cure.
 func Ask(ctx context.Context, root string, units []string) (*State, error) {
-	state, privateErr := askOn(ctx, root, PrivateSocket, units)
-	if privateErr == nil {
-		return state, nil
-	}
+	// The bus comes first because a private connection costs PID 1 several milliseconds.
 	state, busErr := askOn(ctx, root, BusSocket, units)
 	if busErr == nil {
+		return state, nil
+	}
+	state, privateErr := askOn(ctx, root, PrivateSocket, units)
+	if privateErr == nil {
 		return state, nil
 	}
 	privateIsForUs := !errors.Is(privateErr, fs.ErrNotExist) && !errors.Is(privateErr, fs.ErrPermission)
@@ -85,14 +86,13 @@ func converse(ctx context.Context, root, socket string, units []string) (*State,
 		return nil, err
 	}
 	if socket == BusSocket {
-		if err := conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.Hello", 0).Err; err != nil {
-			return nil, err
-		}
+		// The bus takes calls in order, and if this one fails, so do the next.
+		conn.BusObject().GoWithContext(ctx, "org.freedesktop.DBus.Hello", 0, nil)
 	}
 	return query(ctx, conn.Object(managerName, managerPath), units)
 }
 
-// unitRow is one row of ListUnitsByNames, in wire order.
+// unitRow is one row of ListUnitsByPatterns, in wire order.
 type unitRow struct {
 	Name, Description, LoadState, ActiveState, SubState, Following string
 
@@ -109,7 +109,8 @@ func query(ctx context.Context, manager dbus.BusObject, units []string) (*State,
 	calls := []*dbus.Call{
 		manager.GoWithContext(ctx, get, dbus.FlagNoAutoStart, nil, managerInterface, "SystemState"),
 		manager.GoWithContext(ctx, get, dbus.FlagNoAutoStart, nil, managerInterface, "Environment"),
-		manager.GoWithContext(ctx, managerInterface+".ListUnitsByNames", dbus.FlagNoAutoStart, nil, units),
+		// Unlike ListUnitsByNames, this does not make systemd load units from disk.
+		manager.GoWithContext(ctx, managerInterface+".ListUnitsByPatterns", dbus.FlagNoAutoStart, nil, []string{}, units),
 	}
 	state := &State{Units: make(map[string]Unit, len(units))}
 	var rows []unitRow

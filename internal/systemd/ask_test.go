@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -42,21 +43,25 @@ func (s sockets) listen(t *testing.T) string {
 	return root
 }
 
+// askAgainIfLate allows for a machine so loaded that a prompt answer misses the deadline.
+func askAgainIfLate(t *testing.T, root string) (*systemd.State, error) {
+	state, err := systemd.Ask(t.Context(), root, names)
+	for retries := 3; retries > 0 && err != nil && strings.Contains(err.Error(), "no answer"); retries-- {
+		state, err = systemd.Ask(t.Context(), root, names)
+	}
+	return state, err
+}
+
 func TestAskUsesWhicheverSocketAnswers(t *testing.T) {
 	answer := systemdtest.Answer(booting)
 	for name, listening := range map[string]sockets{
-		"private":          {systemd.PrivateSocket: answer, systemd.BusSocket: systemdtest.Hang},
+		"private":          {systemd.PrivateSocket: answer},
 		"bus":              {systemd.BusSocket: answer},
-		"private hangs":    {systemd.PrivateSocket: systemdtest.Hang, systemd.BusSocket: answer},
-		"private hangs up": {systemd.PrivateSocket: systemdtest.Refuse, systemd.BusSocket: answer},
+		"the bus hangs":    {systemd.BusSocket: systemdtest.Hang, systemd.PrivateSocket: answer},
+		"the bus hangs up": {systemd.BusSocket: systemdtest.Refuse, systemd.PrivateSocket: answer},
 	} {
 		t.Run(name, func(t *testing.T) {
-			root := listening.listen(t)
-			// A loaded machine can miss one deadline.
-			state, err := systemd.Ask(t.Context(), root, names)
-			for retries := 5; err != nil && retries > 0; retries-- {
-				state, err = systemd.Ask(t.Context(), root, names)
-			}
+			state, err := askAgainIfLate(t, listening.listen(t))
 			require.NoError(t, err)
 			assert.Equal(t, booting, *state)
 		})
@@ -72,14 +77,15 @@ func TestAskNamesTheCure(t *testing.T) {
 		"hung up on UID " + strconv.Itoa(os.Geteuid()): {systemd.BusSocket: systemdtest.Refuse},
 	} {
 		t.Run(want, func(t *testing.T) {
-			_, err := systemd.Ask(t.Context(), listening.listen(t), names)
+			t.Parallel()
+			_, err := askAgainIfLate(t, listening.listen(t))
 			require.ErrorContains(t, err, want)
 		})
 	}
 }
 
 func TestRefusalIsToldFromOtherFailures(t *testing.T) {
-	_, err := systemd.Ask(t.Context(), sockets{systemd.BusSocket: systemdtest.Refuse}.listen(t), names)
+	_, err := askAgainIfLate(t, sockets{systemd.BusSocket: systemdtest.Refuse}.listen(t))
 	require.ErrorIs(t, err, systemd.ErrRefused)
 	_, err = systemd.Ask(t.Context(), sockets{}.listen(t), names)
 	require.NotErrorIs(t, err, systemd.ErrRefused)

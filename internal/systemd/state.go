@@ -8,7 +8,7 @@ type State struct {
 	System string
 	// Environment is the manager's environment, as NAME=value.
 	Environment []string
-	// Units holds the units that were asked for, by name.
+	// Units holds those of the units asked for that are part of this boot, by name.
 	Units map[string]Unit
 }
 
@@ -18,7 +18,7 @@ func (s *State) BootOver() bool { return s.System == "running" || s.System == "d
 // ShuttingDown reports whether the machine is on its way down.
 func (s *State) ShuttingDown() bool { return s.System == "stopping" }
 
-// Unit is the state of one unit. The zero value is a unit that does not exist.
+// Unit is the state of one unit. The zero value is a unit that is no part of this boot.
 type Unit struct {
 	LoadState   string
 	ActiveState string

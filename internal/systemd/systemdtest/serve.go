@@ -119,17 +119,16 @@ func replyTo(call *dbus.Message, state systemd.State) []any {
 		return []any{dbus.MakeVariant(state.System)}
 	case member == "Get" && call.Body[1] == "Environment":
 		return []any{dbus.MakeVariant(state.Environment)}
-	case member == "ListUnitsByNames":
-		names, _ := call.Body[0].([]string)
-		rows := make([]unitRow, len(names))
-		for i, name := range names {
-			unit, known := state.Units[name]
-			if !known {
-				unit = systemd.Unit{LoadState: "not-found", ActiveState: "inactive"}
-			}
-			rows[i] = unitRow{Name: name, LoadState: unit.LoadState, ActiveState: unit.ActiveState, Path: "/", JobPath: "/"}
-			if unit.HasJob {
-				rows[i].JobID = 1
+	case member == "ListUnitsByPatterns":
+		names, _ := call.Body[1].([]string)
+		var rows []unitRow
+		for _, name := range names {
+			if unit, known := state.Units[name]; known {
+				row := unitRow{Name: name, LoadState: unit.LoadState, ActiveState: unit.ActiveState, Path: "/", JobPath: "/"}
+				if unit.HasJob {
+					row.JobID = 1
+				}
+				rows = append(rows, row)
 			}
 		}
 		return []any{rows}
