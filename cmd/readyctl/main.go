@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,8 +19,14 @@ import (
 // version is set at build time with -ldflags "-X main.version=...".
 var version string
 
-// exitUsage is EX_USAGE of sysexits.h. The customary 2 would read as "degraded".
-const exitUsage = 64
+const (
+	exitNotReady    = 1
+	exitUnreachable = 3
+	// exitUsage is EX_USAGE of sysexits.h. The customary 2 would read as "degraded".
+	exitUsage = 64
+	// exitTimedOut is that of timeout(1).
+	exitTimedOut = 124
+)
 
 // exitError ends the program with a code that carries an answer. Any other
 // error that a command returns counts as a mistake in its arguments.
@@ -52,15 +60,24 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	exit, ok := errors.AsType[exitError](err)
-	if !ok {
-		fmt.Fprintf(stderr, "readyctl: %s\nSee '%s --help'.\n", safetext.Line(err.Error()), cmd.CommandPath())
-		return exitUsage
+	if exit, ok := errors.AsType[exitError](err); ok {
+		if exit.cause != nil {
+			note(stderr, exit.cause.Error())
+		}
+		return exit.code
 	}
-	if exit.cause != nil {
-		fmt.Fprintf(stderr, "readyctl: %s\n", safetext.Line(exit.cause.Error()))
+	mistake := strings.Join(strings.Fields(err.Error()), " ") // cobra's suggestions span lines
+	note(stderr, fmt.Sprintf("%s (see '%s --help')", mistake, cmd.CommandPath()))
+	// Docker knows only 0 and 1. A misplaced flag can hide the command's name from cobra.
+	if cmd.Name() == "probe" || cmd == root && slices.Contains(args, "probe") {
+		return exitNotReady
 	}
-	return exit.code
+	return exitUsage
+}
+
+// note prints one line that is not the command's answer.
+func note(stderr io.Writer, text string) {
+	fmt.Fprintf(stderr, "readyctl: %s\n", safetext.Line(text))
 }
 
 func newRootCommand() *cobra.Command {
@@ -70,8 +87,13 @@ func newRootCommand() *cobra.Command {
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		// Left to cobra, a missing command would exit 0, which passes a health check.
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			fmt.Fprint(cmd.ErrOrStderr(), cmd.UsageString())
+			return exitError{code: exitUsage}
+		},
 	}
-	root.AddCommand(newCloudInitCommand())
+	root.AddCommand(newProbeCommand(), newWaitCommand(), newCloudInitCommand())
 	return root
 }
 
