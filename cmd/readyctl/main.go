@@ -93,7 +93,7 @@ func newRootCommand() *cobra.Command {
 			return exitError{code: exitUsage}
 		},
 	}
-	root.AddCommand(newProbeCommand(), newWaitCommand(), newCloudInitCommand())
+	root.AddCommand(newProbeCommand(), newWaitCommand(), newStatusCommand(), newWatchCommand(), newCloudInitCommand())
 	return root
 }
 
