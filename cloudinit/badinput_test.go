@@ -44,6 +44,7 @@ func TestABadFileIsUnknownWithItsPathAndCause(t *testing.T) {
 		{"zeroed", "not valid JSON", holding("\x00\x00\x00")},
 		{"trailing text", "not valid JSON", holding(allRan + "}")},
 		{"deeply nested", "exceeded max depth", holding(strings.Repeat("[", 1<<20))},
+		{"endless values", "more than 50000 values", holding(`{"v1": {"errors": [` + strings.Repeat(`"\\",`, maxValues+1) + `""]}}`)},
 		{"a list", "not an object", holding("[]")},
 		{"null", `no "v1"`, holding("null")},
 		{"another version", `no "v1"`, holding(`{"v2": {}}`)},
@@ -139,6 +140,17 @@ func TestMessagesAreMaskedDistinctAndBounded(t *testing.T) {
 	assert.Equal(t, append(many[:maxMessages], "… 968 more [cut]", "GET https://me:xxxxx@host/?xxxxx"), verdict.Errors)
 	assert.Len(t, verdict.RecoverableErrors, maxMessages)
 	assert.Equal(t, []string{"warning", "… 968 more [cut]"}, verdict.RecoverableErrors["LEVEL031"])
+}
+
+func TestLongMessagesAreCutWithoutCountingTheirCommas(t *testing.T) {
+	long := strings.Repeat(`\",`, maxValues+1)
+	h := newHost(t)
+	h.setResult(`{"v1": {"errors": ["` + long + `", "second ` + long + `"]}}`)
+
+	errs := h.read().Errors
+	require.Len(t, errs, 2)
+	assert.Regexp(t, `^",",.*\[cut\]$`, errs[0])
+	assert.Equal(t, "… 1 more [cut]", errs[1])
 }
 
 func FuzzParseAndJudge(f *testing.F) {

@@ -1,6 +1,7 @@
 package cloudinit
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,57 +10,63 @@ import (
 	"github.com/readiness/readiness/internal/safetext"
 )
 
-// maxMessages is how many errors, and how many warnings, are kept of one stage.
-const maxMessages = 32
+// These bound what is kept of one stage's errors, and of its warnings.
+const (
+	maxMessages = 32
+	// maxRawBytes bounds the time spent on masking. The message that crosses it is the last.
+	maxRawBytes = 128 << 10
+)
 
 func keepErrors(raw []*string) []string {
-	kept, cut := keepDistinct(raw, maxMessages)
-	if cut > 0 {
-		kept = append(kept, cutMark(cut))
+	var quota messageQuota
+	kept := quota.keep(raw)
+	if quota.cut > 0 {
+		kept = append(kept, cutMark(quota.cut))
 	}
 	return kept
 }
 
 func keepWarnings(raw map[string][]*string) map[string][]string {
 	var (
+		quota     messageQuota
 		byLevel   map[string][]string
 		lastLevel string
-		room      = maxMessages
-		allCut    int
 	)
 	for _, level := range slices.Sorted(maps.Keys(raw)) {
-		kept, cut := keepDistinct(raw[level], room)
-		room -= len(kept)
-		allCut += cut
-		if len(kept) > 0 {
+		if kept := quota.keep(raw[level]); len(kept) > 0 {
+			quota.rawBytes += len(level)
 			lastLevel = safetext.Message(level)
 			byLevel = withWarnings(byLevel, lastLevel, kept...)
 		}
 	}
-	if allCut > 0 {
-		byLevel = withWarnings(byLevel, lastLevel, cutMark(allCut))
+	if quota.cut > 0 {
+		byLevel = withWarnings(byLevel, lastLevel, cutMark(quota.cut))
 	}
 	return byLevel
 }
 
-// keepDistinct returns the first distinct messages, up to limit, and how many it left out.
-func keepDistinct(raw []*string, limit int) (kept []string, cut int) {
+// messageQuota counts what has been kept, and what has been left out.
+type messageQuota struct {
+	messages, rawBytes, cut int
+}
+
+// keep returns the distinct messages that fit, made safe.
+func (q *messageQuota) keep(raw []*string) (kept []string) {
 	seen := map[string]bool{}
 	for _, message := range raw {
 		switch {
 		case message == nil || seen[*message]:
-		case len(seen) == limit:
-			cut++
-		case *message == "":
-			// An exception without a text is a failure all the same.
-			seen[""] = true
-			kept = appendNew(kept, "(no message)")
+		case q.messages == maxMessages || q.rawBytes >= maxRawBytes:
+			q.cut++
 		default:
 			seen[*message] = true
-			kept = appendNew(kept, safetext.Message(*message))
+			q.messages++
+			q.rawBytes += len(*message)
+			// An exception without a text is a failure all the same.
+			kept = appendNew(kept, cmp.Or(safetext.Message(*message), "(no message)"))
 		}
 	}
-	return kept, cut
+	return kept
 }
 
 func cutMark(count int) string { return fmt.Sprintf("… %d more [cut]", count) }

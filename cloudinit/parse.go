@@ -10,8 +10,13 @@ import (
 	"github.com/readiness/readiness/internal/safetext"
 )
 
-// maxSeconds is the year 2255, just short of what a time.Duration can hold.
-const maxSeconds = 9e9
+const (
+	// maxSeconds is the year 2255, just short of what a time.Duration can hold.
+	maxSeconds = 9e9
+	// maxValues keeps decoding quick. A real file has dozens, but one within the
+	// size limit could have millions, and take seconds and hundreds of megabytes.
+	maxValues = 50_000
+)
 
 // record is what status.json or result.json says, with its text made safe.
 type record struct {
@@ -45,6 +50,9 @@ func parseRecord(data []byte) (*record, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, errors.New("the file is empty")
 	}
+	if countCommas(data) > maxValues {
+		return nil, fmt.Errorf("it holds more than %d values", maxValues)
+	}
 	var file struct {
 		V1 *recordJSON `json:"v1"`
 	}
@@ -73,6 +81,24 @@ func parseRecord(data []byte) (*record, error) {
 		})
 	}
 	return parsed, nil
+}
+
+// countCommas counts those between JSON values, not those in strings.
+func countCommas(data []byte) (count int) {
+	inString := false
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '\\':
+			i++
+		case '"':
+			inString = !inString
+		case ',':
+			if !inString {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 func explainJSON(err error) error {

@@ -86,7 +86,7 @@ func (r *rig) afterEvent() []string {
 	return r.after(0)
 }
 
-func (r *rig) asksDuring(d time.Duration) int {
+func (r *rig) asksInAMinute() int {
 	count := func() int {
 		synctest.Wait()
 		r.mu.Lock()
@@ -94,7 +94,7 @@ func (r *rig) asksDuring(d time.Duration) int {
 		return r.asks
 	}
 	before := count()
-	time.Sleep(d)
+	time.Sleep(time.Minute)
 	return count() - before
 }
 
@@ -144,7 +144,7 @@ func TestAMomentsDisorderDoesNotFlicker(t *testing.T) {
 func TestOnceSettledOnlyFilesAreWatched(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.settle()
-		assert.Zero(t, r.asksDuring(time.Minute))
+		assert.Zero(t, r.asksInAMinute())
 
 		r.setStatus(status(health.StageConfig, ran, ran, ran, ran))
 		assert.Empty(t, r.afterEvent())
@@ -154,7 +154,7 @@ func TestOnceSettledOnlyFilesAreWatched(t *testing.T) {
 		r.remove(stateFolder)
 		assert.Empty(t, r.afterEvent())
 		assert.Equal(t, []string{"unknown"}, r.after(confirmAfter), "a clean shows")
-		assert.Zero(t, r.asksDuring(time.Minute))
+		assert.Zero(t, r.asksInAMinute())
 	})
 }
 
@@ -163,7 +163,7 @@ func TestACleanRightAfterTheResultLeavesSystemdAlone(t *testing.T) {
 		r.settle()
 		r.remove(stateFolder)
 		assert.Equal(t, []string{"unknown"}, r.after(settledPoll+confirmAfter))
-		assert.Zero(t, r.asksDuring(time.Minute))
+		assert.Zero(t, r.asksInAMinute())
 	})
 }
 
@@ -209,7 +209,7 @@ func TestARefusingBusIsSeldomAskedAndFilesGoOn(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.answer(nil, systemd.ErrRefused)
 		assert.Equal(t, []string{"running, from files"}, r.after(keepAnswerFor))
-		assert.Equal(t, 4, r.asksDuring(4*retryRefusalAfter))
+		assert.Equal(t, int(time.Minute/retryRefusalAfter), r.asksInAMinute())
 		r.finish()
 		assert.Equal(t, []string{"done, from files"}, r.afterEvent())
 	})
