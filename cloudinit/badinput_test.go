@@ -143,7 +143,7 @@ func TestMessagesAreMaskedDistinctAndBounded(t *testing.T) {
 }
 
 func TestLongMessagesAreCutWithoutCountingTheirCommas(t *testing.T) {
-	long := strings.Repeat(`\",`, maxValues+1)
+	long := strings.Repeat(`\",`, maxRawBytes)
 	h := newHost(t)
 	h.setResult(`{"v1": {"errors": ["` + long + `", "second ` + long + `"]}}`)
 
