@@ -20,6 +20,7 @@ import (
 	"go.opentelemetry.io/collector/service/telemetry/otelconftelemetry"
 
 	"github.com/readiness/readiness"
+	"github.com/readiness/readiness/healthcheck"
 )
 
 // Settings returns the collector's settings, less the config's location.
@@ -38,7 +39,7 @@ func Settings(version string) otelcol.CollectorSettings {
 func factories() (otelcol.Factories, error) {
 	all := otelcol.Factories{Telemetry: otelconftelemetry.NewFactory()}
 	var errs [4]error
-	all.Extensions, errs[0] = otelcol.MakeFactoryMap(readiness.NewFactory())
+	all.Extensions, errs[0] = otelcol.MakeFactoryMap(readiness.NewFactory(), healthcheck.NewFactory())
 	all.Receivers, errs[1] = otelcol.MakeFactoryMap(otlpreceiver.NewFactory())
 	all.Processors, errs[2] = otelcol.MakeFactoryMap[processor.Factory](batchprocessor.NewFactory(), memorylimiterprocessor.NewFactory())
 	all.Exporters, errs[3] = otelcol.MakeFactoryMap(otlpexporter.NewFactory(), otlphttpexporter.NewFactory(), debugexporter.NewFactory())
