@@ -131,9 +131,6 @@ func changeLine(p painter, change *health.Change) string {
 		words = append(words, p.paint(plain, change.From), "->")
 	}
 	words = append(words, p.paint(styleOf(change.To), change.To))
-	if change.Kind != health.KindProblem && change.Reason != "" && string(change.Reason) != change.To {
-		words = append(words, p.paint(plain, "("+string(change.Reason)+")"))
-	}
 	line := strings.Join(words, " ")
 	if change.Message != "" {
 		line += ": " + p.paint(plain, change.Message)
