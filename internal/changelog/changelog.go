@@ -32,7 +32,8 @@ type writer struct {
 // Run logs every change since the tracker began, and returns once it is closed.
 func Run(t *tracker.Tracker, logger *zap.Logger) {
 	w := &writer{tracker: t, logger: logger, limiter: limiter{}, verdicts: map[string]string{
-		"probe:live": health.Pass, "probe:ready": health.Fail, health.SourceCollector: string(health.Starting),
+		"probe:startup": health.Fail, "probe:live": health.Pass, "probe:ready": health.Fail,
+		health.SourceCollector: string(health.Starting),
 	}}
 	cursor := t.Resume(t.Epoch(), 0)
 	for {
@@ -80,18 +81,20 @@ func (w *writer) catchUp() {
 		}
 	}
 	w.heardUntil = now
-	for _, probe := range []health.Probe{health.Live, health.Ready} {
+	overall := &health.Change{
+		Time: verdict.Since, Kind: health.KindHealth, Source: health.SourceCollector,
+		From: w.verdicts[health.SourceCollector], To: string(verdict.Health),
+	}
+	for _, probe := range []health.Probe{health.Startup, health.Live, health.Ready} {
 		source := "probe:" + string(probe)
 		change := &health.Change{Time: now, Kind: health.KindProbe, Source: source, From: w.verdicts[source], To: health.Pass}
 		if causes := verdict.Causes(probe); len(causes) > 0 {
 			change.To, change.Reason, change.Message = health.Fail, causes[0].Reason, tracker.Describe(causes[:1])[0]
+			overall.Reason, overall.Message = change.Reason, change.Message
 		}
 		w.offer(change)
 	}
-	w.offer(&health.Change{
-		Time: verdict.Since, Kind: health.KindHealth, Source: health.SourceCollector,
-		From: w.verdicts[health.SourceCollector], To: string(verdict.Health),
-	})
+	w.offer(overall)
 }
 
 func (w *writer) offer(change *health.Change) {

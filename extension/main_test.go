@@ -1,0 +1,9 @@
+package extension
+
+import (
+	"testing"
+
+	"github.com/readiness/readiness/internal/testmain"
+)
+
+func TestMain(m *testing.M) { testmain.Run(m) }

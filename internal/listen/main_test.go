@@ -1,0 +1,9 @@
+package listen
+
+import (
+	"testing"
+
+	"github.com/readiness/readiness/internal/testmain"
+)
+
+func TestMain(m *testing.M) { testmain.Run(m) }
