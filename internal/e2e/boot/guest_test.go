@@ -54,8 +54,7 @@ func newGuest(tb testing.TB, s suite, userData string) *guest {
 	tb.Helper()
 	lower, err := rootfs[s]()
 	require.NoError(tb, err)
-	// The name of tb.TempDir can hold a comma, which would end a mount option.
-	dir, err := os.MkdirTemp("", "readiness-guest-")
+	dir, err := os.MkdirTemp("", "readiness-guest-") //nolint:usetesting // TempDir's name can hold a comma, which ends a mount option.
 	require.NoError(tb, err)
 	tb.Cleanup(func() { assert.NoError(tb, os.RemoveAll(dir)) })
 
