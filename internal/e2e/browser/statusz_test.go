@@ -57,7 +57,7 @@ func TestPageFollowsAFailureAndItsRecovery(t *testing.T) {
 	c.Report("receiver:script", recoverable("before the page was open"), recovered)
 	b := openStatusz(t, c)
 	b.await("#verdict", `^OK for .* No problems\. ready passes live passes startup passes$`)
-	b.await(".change", `receiver:script ok → recoverable_error in logs, traces before the page was open`)
+	b.await(".change", `receiver:script ok → recoverable_error in .* before the page was open`)
 
 	c.Report("receiver:script", recoverable("slow"))
 	b.await("#verdict", `^Degraded .* Still ready, with 1 problem\. ready passes`)
@@ -69,13 +69,13 @@ func TestPageFollowsAFailureAndItsRecovery(t *testing.T) {
 	c.Report("exporter:script/archive", recoverable("no disk"))
 	b.await("#verdict", `^Failed .* because of exporter:script/archive\. ready fails live passes`)
 	b.await("#problems li", `^exporter:script/archive recoverable_error fails ready in traces/archive .* no disk\nreceiver:script `)
-	assert.Equal(t, "traces/archive failed, not ready forward connector script/archive recoverable_error", b.texts("li.pipeline")[0])
+	assert.Equal(t, "traces/archive failed not ready forward connector script/archive recoverable_error", b.texts("li.pipeline")[0])
 	assert.Equal(t, "slower", eval[string](b, "getSelection().toString()"), "an update must not undo a selection")
 	assert.Equal(t, "Failed · "+c.Address("http"), run(b, chromedp.Title()))
 
 	c.Report("exporter:script/archive", recovered)
 	b.await("#problems li", `^exporter:script/archive recoverable_error gone, but fails ready until clear_after runs out`)
-	b.await(".change", `^\S+ exporter:script/archive recoverable_error → ok`)
+	b.await(".change", `^.* exporter:script/archive recoverable_error → ok`)
 	b.await(".change", `probe:ready pass → fail`)
 }
 
@@ -160,8 +160,11 @@ func TestPageSaysWhenItHasLostTheCollector(t *testing.T) {
 	c.Signal(syscall.SIGCONT)
 	b.await("#lost", `^$`)
 
+	c.Report("receiver:script", recoverable("the stream is open"), recovered)
+	b.await(".change", `the stream is open`)
 	require.Zero(t, c.Stop())
 	b.await("#lost", `^Lost the collector\. It cannot be reached\. This is how it was at`)
+	b.await("#verdict", `^Last known: Stopping .* ready fails`) // only the stream had time to say so
 	assert.Equal(t, "Lost · "+c.Address("http"), run(b, chromedp.Title()))
 	shoot(b, "lost")
 

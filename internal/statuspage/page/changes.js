@@ -14,9 +14,10 @@ function addRow(row) {
 const addMarker = (marker) => addRow({ marker });
 
 function addChange(change) {
-  if (change.kind === "status" && change.to === "starting") return; // the change that follows says more
   const { kind, source, pipelines, from, to, reason, message, time } = change;
-  const likeness = JSON.stringify([kind, source.startsWith("pipeline:"), from, to, reason, message]);
+  // A component or a pipeline has just appeared. The change that follows says more.
+  if (kind === "status" ? to === "starting" : !from) return;
+  const likeness = JSON.stringify([kind, source.startsWith("probe:") && source, from, to, reason, message]);
   const instance = JSON.stringify([source, pipelines]);
   for (const row of changeRows) {
     // Joining a row that is older than the instance's last change would tell its story out of order.
@@ -43,7 +44,7 @@ function buildChange({ marker, change, sources, pipelines }) {
 }
 
 function showChanges() {
-  const list = (names) => shortList([...(names ?? [])], 2);
+  const list = (names) => shortList([...(names ?? [])].sort(inNaturalOrder), 2);
   const rows = changeRows.map(({ number, marker, change, sources, pipelines }) => ({ number, marker, change, sources: list(sources), pipelines: list(pipelines) }));
   sync(byId("changes"), rows, buildChange);
 }

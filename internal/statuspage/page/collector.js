@@ -8,7 +8,13 @@ const answerMillis = 10_000;
 const silenceMillis = 45_000; // three heartbeats
 const backlog = 900; // of the 1,024 changes that the collector keeps
 
-const known = { snapshot: null, layout: null, failure: "", heardAt: 0 };
+const known = {
+  snapshot: null,
+  layout: null,
+  verdictChanges: new Map(), // the latest of the health and of each probe, which may be newer than the snapshot
+  failure: "",
+  heardAt: 0,
+};
 
 const sleep = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
 
@@ -85,6 +91,7 @@ async function followChanges(stop) {
       if (!event.startsWith("event: change\n")) continue;
       const change = JSON.parse(event.slice(event.indexOf("\ndata: ") + "\ndata: ".length));
       place.seq = change.seq;
+      if (change.kind === "health" || change.source.startsWith("probe:")) known.verdictChanges.set(change.source, { ...change, epoch: place.epoch });
       addChange(change);
       pollSoon();
     }

@@ -16,7 +16,7 @@ function show() {
   showContact();
   if (!snapshot) return;
   document.querySelector("main").hidden = false;
-  showVerdict(snapshot, Boolean(failure));
+  showVerdict(snapshot, failure ? [...known.verdictChanges.values()] : null);
   showPipelines(snapshot, layout);
   showCloudInit(snapshot.cloud_init);
   showChanges();

@@ -52,14 +52,14 @@ function buildPipeline(row) {
     node.ariaLabel = name;
     return node;
   };
-  const node = el("li.pipeline", el("div", el("span.name", row.id), badge(row.tone, row.state)), Object.keys(lanes).map(lane));
+  const node = el("li.pipeline", el("div", el("span.name", row.id), el("span.line", badge(row.tone, row.health), row.readiness && el("small.muted", row.readiness))), Object.keys(lanes).map(lane));
   node.dataset.id = row.id;
   return node;
 }
 
 function matches(row, filter) {
   const chips = Object.keys(lanes).flatMap((lane) => row[lane]);
-  const text = [row.id, row.state, ...chips.map((chip) => `${chip.source} ${chip.tone === "ok" ? "" : chip.word}`)].join(" ").toLowerCase();
+  const text = [row.id, row.health, row.readiness, ...chips.map((chip) => `${chip.source} ${chip.tone === "ok" ? "" : chip.word}`)].join(" ").toLowerCase();
   return filter.toLowerCase().split(/\s+/).every((word) => text.includes(word));
 }
 
@@ -67,8 +67,6 @@ function deliveryNote({ watching, reason, unwatched }) {
   if (!watching) return `Delivery is not watched${reason ? `: ${reason}` : ""}.`;
   return unwatched.length ? `No metrics to judge delivery by: ${shortList(unwatched)}.` : "";
 }
-
-const inNaturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 function showPipelines(snapshot, layout) {
   const components = byPipeline(snapshot.components);
@@ -78,7 +76,7 @@ function showPipelines(snapshot, layout) {
 
   const rows = [...new Set([...Object.keys(snapshot.pipelines), ...Object.keys(layout ?? {})])].map((id) => {
     const { health, ready } = snapshot.pipelines[id] ?? { health: absent, ready: false };
-    const row = { id, health, tone: toneOf(health), state: ready ? health : `${health}, not ready` };
+    const row = { id, health, tone: toneOf(health), readiness: ready ? "" : "not ready" };
     for (const lane in lanes) row[lane] = chips(sourcesInLane(lane, layout?.[id], [...components(id).keys()]), id);
     return row;
   }).sort((a, b) => byTone(a, b) || inNaturalOrder(a.id, b.id));

@@ -1,7 +1,7 @@
 // The verdict and its causes.
 
 const headlines = { ok: "OK", degraded: "Degraded", failed: "Failed", starting: "Starting", stopping: "Stopping" };
-const headline = (snapshot) => headlines[snapshot.health] ?? snapshot.health;
+const headline = ({ health }) => headlines[health] ?? health;
 
 // Gives the problems, present and clearing, each with its tone. Waiting for cloud-init is no failure.
 function allProblems(snapshot) {
@@ -59,10 +59,22 @@ function buildProblem(p) {
     p.message && el("p.message", p.message)));
 }
 
-function showVerdict(snapshot, lost) {
+// A collector that stops says so on the stream, and is gone before the next poll.
+function lastKnown(verdict, snapshot, changes) {
+  const last = { ...verdict, probes: { ...verdict.probes } };
+  for (const change of changes.filter(({ epoch, seq }) => epoch === snapshot.epoch && seq > snapshot.seq)) {
+    if (change.kind === "health") Object.assign(last, { health: change.to, since: change.time });
+    else last.probes[change.source.slice("probe:".length)] = change.to === "pass";
+    last.sentence = "The problems and pipelines below are from a moment before that.";
+  }
+  return { ...last, title: `Last known: ${headline(last)}` };
+}
+
+// lastChanges is null unless the collector is lost.
+function showVerdict(snapshot, lastChanges) {
   const problems = mergeProblems(allProblems(snapshot));
   const { health, since, probes } = snapshot;
-  const title = (lost ? "Last known: " : "") + headline(snapshot);
-  sync(byId("verdict"), [{ health, title, since, probes, sentence: explain(snapshot, problems) }], buildVerdict);
+  const verdict = { health, since, probes, title: headline(snapshot), sentence: explain(snapshot, problems) };
+  sync(byId("verdict"), [lastChanges ? lastKnown(verdict, snapshot, lastChanges) : verdict], buildVerdict);
   sync(byId("problems"), problems, buildProblem);
 }

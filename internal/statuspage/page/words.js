@@ -11,11 +11,13 @@ const tones = new Map(Object.entries({
 }).flatMap(([tone, words]) => words.map((word) => [word, tone])));
 const toneOf = (word) => tones.get(word) ?? "idle";
 
+const inNaturalOrder = new Intl.Collator("en", { numeric: true }).compare;
+
 const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 function shortList(names, most = 4) {
-  const rest = names.length - most;
-  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+  if (names.length <= most + 1) return names.join(", ");
+  return `${names.slice(0, most).join(", ")} and ${names.length - most} more`;
 }
 
 function duration(seconds) {
