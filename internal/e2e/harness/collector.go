@@ -165,6 +165,7 @@ func (c *Collector) awaitSignalHandlers() {
 // Reload replaces the config and sends SIGHUP. It does not wait.
 func (c *Collector) Reload(config string) {
 	c.tb.Helper()
+	c.handlesSignals.Do(c.awaitSignalHandlers) // or the first start might read the new config
 	c.write(c.configPath, config)
 	c.Signal(syscall.SIGHUP)
 }

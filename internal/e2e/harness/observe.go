@@ -3,9 +3,11 @@ package harness
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -173,6 +175,26 @@ func (c *Collector) Release(source string) {
 		code, _ := c.Control("/release", source)
 		return code == http.StatusOK || c.Exited()
 	})
+}
+
+// Usage returns what the collector holds after a garbage collection.
+func (c *Collector) Usage() (usage scripted.Usage) {
+	c.tb.Helper()
+	_, answer := c.Control("/usage", "")
+	require.NoError(c.tb, json.Unmarshal([]byte(answer), &usage), answer)
+	return usage
+}
+
+// MemoryMiB reads a field of the process's status in /proc, such as VmRSS.
+func (c *Collector) MemoryMiB(field string) float64 {
+	c.tb.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.PID()))
+	require.NoError(c.tb, err)
+	var kibibytes float64
+	_, rest, _ := strings.Cut(string(status), field+":")
+	_, err = fmt.Sscan(rest, &kibibytes)
+	require.NoError(c.tb, err)
+	return kibibytes / 1024
 }
 
 // Records returns what a recorder extension has printed so far.

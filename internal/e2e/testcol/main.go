@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/collector/connector/forwardconnector"
 	"go.opentelemetry.io/collector/otelcol"
 
+	"github.com/readiness/readiness/examples/watchdog"
 	"github.com/readiness/readiness/internal/distribution"
 	"github.com/readiness/readiness/internal/e2e/testcol/scripted"
 )
@@ -35,7 +36,7 @@ func main() {
 		add(all.Receivers, scripted.NewReceiverFactory(), scripted.NewScraperFactory())
 		add(all.Exporters, scripted.NewExporterFactory())
 		add(all.Extensions, scripted.NewExtensionFactory(), scripted.NewRecorderFactory(),
-			bearertokenauthextension.NewFactory(), healthcheckv2extension.NewFactory())
+			bearertokenauthextension.NewFactory(), healthcheckv2extension.NewFactory(), watchdog.NewFactory())
 		if os.Getenv("TESTCOL_CONTRIB") != "" {
 			add(all.Extensions, healthcheckextension.NewFactory())
 		}

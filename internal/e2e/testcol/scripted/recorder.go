@@ -32,6 +32,8 @@ type Heard struct {
 type recorderConfig struct {
 	// Subscribe records the Go API's events too.
 	Subscribe bool `mapstructure:"subscribe"`
+	// Deaf leaves out the collector's status events.
+	Deaf bool `mapstructure:"deaf"`
 }
 
 // NewRecorderFactory makes extensions of the type "recorder", which print Records.
@@ -64,7 +66,10 @@ func (r *recorder) Start(_ context.Context, host component.Host) error {
 	return nil
 }
 
-func (*recorder) Changed(id *componentstatus.InstanceID, event *componentstatus.Event) {
+func (r *recorder) Changed(id *componentstatus.InstanceID, event *componentstatus.Event) {
+	if r.config.Deaf {
+		return
+	}
 	heard := &Heard{Source: tracker.SourceOf(id.Kind(), id.ComponentID())}
 	id.AllPipelineIDs(func(pipelineID pipeline.ID) bool {
 		heard.Pipelines = append(heard.Pipelines, pipelineID.String())
