@@ -8,7 +8,7 @@ E2E := go test -C internal/e2e -count=1 -timeout 60m
 E2E_TAGS := boot,browser,kubelet,install,soak,bench
 LINTER := $(CURDIR)/bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: build run test lint generate tidy dist test-boot test-browser test-install test-kubelet soak soak-short bench bench-boot
+.PHONY: build run test lint generate tidy dist test-alerts test-boot test-browser test-install test-kubelet soak soak-short bench bench-boot
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -42,6 +42,9 @@ tidy:
 dist:
 	VERSION='$(VERSION)' tools/dist.sh
 
+test-alerts:
+	promtool test rules examples/prometheus/alerts_test.yaml
+
 test-boot:
 	$(E2E) -tags boot ./boot/...
 
@@ -58,10 +61,11 @@ soak:
 	$(E2E) -tags soak -v ./soak/... -args -duration 5m
 
 soak-short:
-	$(E2E) $(RACE) -tags soak ./soak/... -args -duration 30s
+	$(E2E) -tags soak -v -run Limit ./soak/...
+	$(E2E) -tags soak -v -run Soak $(RACE) ./soak/... -args -duration 30s
 
 bench:
-	$(E2E) -tags bench -run '^$$' -bench . -benchtime 1x ./bench/...
+	$(E2E) -tags bench -v -run '^$$' -bench . -benchtime 1x ./bench/...
 
 bench-boot:
 	$(E2E) -tags boot -run '^$$' -bench . ./boot/...

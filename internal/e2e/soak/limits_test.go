@@ -54,7 +54,8 @@ func TestLimitOfACloudInitFile(t *testing.T) {
 		body := strings.Repeat(filler, (size-len(head)-len(tail))/len(filler))
 		return head + body + strings.Repeat(" ", size-len(head)-len(body)-len(tail)) + tail
 	}
-	for _, filler := range []string{`"e",`, `"` + strings.Repeat("e", mebibyte) + `",`} {
+	for _, messageSize := range []int{400, mebibyte} {
+		filler := `"` + strings.Repeat("e", messageSize) + `",`
 		machine.Write("result.json", sized(16*mebibyte, filler))
 		c.AwaitProblem(health.SourceCloudInit, health.ReasonCloudInitFailed)
 		_, body := c.Get("/v1/status")
@@ -63,6 +64,8 @@ func TestLimitOfACloudInitFile(t *testing.T) {
 		machine.Write("result.json", sized(16*mebibyte+1, filler))
 		assert.Regexp(t, "result.json.*16 MiB", c.AwaitProblem(health.SourceCloudInit, health.ReasonCloudInitUnknown).Message)
 	}
+	machine.Write("result.json", sized(16*mebibyte, `"e",`))
+	c.AwaitStatus("the limit on values", func(s health.Snapshot) bool { return strings.Contains(s.CloudInit.Detail, "50000 values") })
 }
 
 func TestLimitOfTheMetricsPage(t *testing.T) {
