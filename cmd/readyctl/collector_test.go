@@ -98,6 +98,17 @@ func TestAStrangersAnswerIsNeverReady(t *testing.T) {
 	assert.Contains(t, stderr, "answered 503 Service Unavailable: no healthy upstream")
 }
 
+func TestAGRPCPortIsNamedAsTheMistake(t *testing.T) {
+	code, _, stderr := ask(t, func(w http.ResponseWriter, _ *http.Request) {
+		if connection, _, err := http.NewResponseController(w).Hijack(); assert.NoError(t, err) {
+			_, _ = io.WriteString(connection, "\x00\x00\x00\x04\x00\x00\x00\x00\x00") // HTTP/2's first frame
+			_ = connection.Close()
+		}
+	}, "probe", "--timeout=1m")
+	assert.Equal(t, 1, code)
+	assert.Contains(t, stderr, "not a gRPC one")
+}
+
 func TestAServerThatHangsIsGivenUpOn(t *testing.T) {
 	for command, want := range map[string]int{"probe": 1, "wait": 124, "status": 3, "watch": 3} {
 		code, _, stderr := ask(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, command, "--timeout=20ms")
