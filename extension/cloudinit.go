@@ -38,7 +38,7 @@ func (e *Extension) watchCloudInit() {
 	e.sources.run(func(ctx context.Context) {
 		saidOnce := false
 		cloudinit.Watch(ctx, config.RootPath, func(verdict health.CloudInit) {
-			if reason := verdict.Systemd.Reason; reason != "" && !verdict.Running.Ended() && !saidOnce {
+			if reason := verdict.Systemd.Reason; reason != "" && verdict.Running != health.CloudInitDisabled && !saidOnce {
 				saidOnce = true
 				e.settings.Logger.Warn("systemd could not be asked, so a crash of cloud-init will look like slow work", zap.String("detail", reason))
 			}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,6 +54,7 @@ func TestReadinessFollowsCloudInitToDone(t *testing.T) {
 
 	require.Zero(t, c.Stop())
 	assert.NotContains(t, c.Stderr(), "invalid state transition")
+	assert.Equal(t, 2, strings.Count(c.Stderr(), "systemd could not be asked"), "once at the start, and once at the reload")
 }
 
 func TestCloudInitTroubleIsNamedAndNeverReady(t *testing.T) {
