@@ -201,8 +201,11 @@ func (e *Extension) Changed(source *componentstatus.InstanceID, event *component
 
 // isEcho reports whether an event is what this extension, or another like it, told the host.
 func (e *Extension) isEcho(source *componentstatus.InstanceID, event *componentstatus.Event) bool {
+	if source.Kind() != component.KindExtension {
+		return false
+	}
 	id, status := source.ComponentID(), event.Status()
-	return source.Kind() == component.KindExtension && (id == e.settings.ID || slices.Contains(ownTypes, id.Type())) &&
+	return (id == e.settings.ID || slices.Contains(ownTypes, id.Type())) &&
 		(status == componentstatus.StatusOK || status == componentstatus.StatusRecoverableError)
 }
 

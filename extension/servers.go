@@ -93,7 +93,7 @@ func (e *Extension) checkAddresses() error {
 			}
 		}
 		if listen.IsLoopback(address) && os.Getenv("KUBERNETES_SERVICE_HOST") != "" {
-			e.settings.Logger.Warn(`This is a pod, and the kubelet cannot reach a loopback endpoint. Listen on the pod's address, as in "[${env:POD_IP}]:13133"`,
+			e.settings.Logger.Warn(`This is a pod, and the kubelet cannot reach a loopback endpoint. Leave the host out, as in ":13133"`,
 				zap.String("endpoint", address.Endpoint))
 		}
 	}

@@ -2,20 +2,15 @@ package main
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
-
-	"github.com/readiness/readiness/internal/safetext"
 )
 
-// The exit codes of the cloud-init commands. The first two are cloud-init's
-// own, and the last is that of timeout(1).
+// The exit codes of the cloud-init commands. The first two are cloud-init's own.
 const (
 	exitCloudInitFailed   = 1
 	exitCloudInitDegraded = 2
 	exitCloudInitUnknown  = 3
-	exitCloudInitTimedOut = 124
 )
 
 func newCloudInitCommand() *cobra.Command {
@@ -31,9 +26,4 @@ func newCloudInitCommand() *cobra.Command {
 	root := cmd.PersistentFlags().String("root", "/", "the `folder` at which the host's root is mounted")
 	cmd.AddCommand(newCloudInitStatusCommand(root), newCloudInitWaitCommand(root))
 	return cmd
-}
-
-// cloudInitNote tells the user something that is not the command's answer.
-func cloudInitNote(stderr io.Writer, text string) {
-	fmt.Fprintf(stderr, "readyctl: %s\n", safetext.Line(text))
 }

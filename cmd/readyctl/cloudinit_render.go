@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf16"
 
 	"go.yaml.in/yaml/v3"
 
@@ -100,14 +99,11 @@ func cloudInitStageTimes(verdict health.CloudInit) []string {
 }
 
 func cloudInitJSON(verdict health.CloudInit) (string, error) {
-	data, err := json.MarshalIndent(verdict, "", "  ")
-	return escapeBeyondASCII(string(data), func(r rune) string {
-		var escaped strings.Builder
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&escaped, `\u%04x`, unit)
-		}
-		return escaped.String()
-	}) + "\n", err
+	data, err := json.Marshal(verdict)
+	if err != nil {
+		return "", err
+	}
+	return asciiJSON(data, "  ")
 }
 
 // cloudInitYAML goes by way of JSON, so that the two cannot differ.

@@ -47,7 +47,7 @@ pass, and 124 if the time runs out. Warnings and errors go to standard error.`,
 			case cloudinit.Failed:
 				return exitError{code: exitCloudInitFailed, cause: errors.New(verdict.Summary())}
 			default:
-				return exitError{code: exitCloudInitTimedOut, cause: fmt.Errorf("timed out after %v: %s", timeout, verdict.Summary())}
+				return exitError{code: exitTimedOut, cause: fmt.Errorf("timed out after %v: %s", timeout, verdict.Summary())}
 			}
 		},
 	}
@@ -64,7 +64,7 @@ func awaitCloudInit(ctx context.Context, root string, gate cloudinit.ReadyWhen, 
 	if timeout > 0 {
 		expired = time.After(timeout)
 	}
-	progress := newCloudInitProgress(stderr)
+	progress := newProgressLine(stderr)
 	defer progress.clear()
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -90,7 +90,7 @@ func awaitCloudInit(ctx context.Context, root string, gate cloudinit.ReadyWhen, 
 	for gate.Judge(verdict) == cloudinit.Waiting {
 		progress.clear()
 		doubts.mention(stderr, verdict)
-		progress.show(verdict)
+		progress.show(verdict.Summary())
 		select {
 		case next, watching := <-verdicts:
 			if !watching {
@@ -120,17 +120,17 @@ func (d *cloudInitDoubts) mention(stderr io.Writer, verdict health.CloudInit) {
 	}
 	if doubt != "" && !slices.Contains(d.said, doubt) {
 		d.said = append(d.said, doubt)
-		cloudInitNote(stderr, doubt)
+		note(stderr, doubt)
 	}
 }
 
 func listCloudInitMessages(stderr io.Writer, verdict health.CloudInit) {
 	for _, message := range verdict.Errors {
-		cloudInitNote(stderr, "cloud-init error: "+message)
+		note(stderr, "cloud-init error: "+message)
 	}
 	for _, level := range slices.Sorted(maps.Keys(verdict.RecoverableErrors)) {
 		for _, message := range verdict.RecoverableErrors[level] {
-			cloudInitNote(stderr, fmt.Sprintf("cloud-init %s: %s", level, message))
+			note(stderr, fmt.Sprintf("cloud-init %s: %s", level, message))
 		}
 	}
 }

@@ -7,11 +7,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/readiness/readiness/health"
 	"github.com/readiness/readiness/internal/client"
-	"github.com/readiness/readiness/internal/safetext"
 )
 
 const (
@@ -46,7 +44,7 @@ The exit code is 0 once it is ready, and 124 if the time runs out.`,
 
 // awaitPass repeats probe until it passes. If ctx ends first, it returns the last real reason.
 func awaitPass(ctx context.Context, probe func(context.Context) error, stderr io.Writer) error {
-	progress := newCloudInitProgress(stderr)
+	progress := newProgressLine(stderr)
 	defer progress.clear()
 	var reason error
 	warned := false
@@ -65,23 +63,9 @@ func awaitPass(ctx context.Context, probe func(context.Context) error, stderr io
 			warned = true
 			note(stderr, "still waiting, but "+err.Error())
 		}
-		progress.showText(reason.Error())
+		progress.show(reason.Error())
 		if !pause(ctx, waitInterval) {
 			return reason
 		}
 	}
-}
-
-func (p *cloudInitProgress) showText(text string) {
-	if p.terminal == nil {
-		return
-	}
-	line := []rune(fmt.Sprintf("[%v] %s", time.Since(p.began).Truncate(time.Second), safetext.Line(text)))
-	// A line that wrapped could not be cleared.
-	width, _, err := term.GetSize(int(p.terminal.Fd()))
-	if err != nil || width <= 0 {
-		width = 80
-	}
-	fmt.Fprint(p.terminal, string(line[:min(len(line), width-1)]))
-	p.shown = true
 }

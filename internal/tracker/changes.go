@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"github.com/readiness/readiness/health"
 )
@@ -15,19 +16,41 @@ const KeptChanges = 1024
 // ErrMissed says that a cursor fell too far behind, and has skipped to the present.
 var ErrMissed = errors.New("fell too far behind the changes")
 
+// record is a health.Change at half the size. Allocating these is most of what a report costs, so all
+// that can be shared is behind a pointer, and readers do the expanding.
+type record struct {
+	seq      uint64
+	unixNano int64
+	about    *subject
+	move     *move
+	reason   health.Reason
+	message  string
+}
+
+type move struct {
+	kind     health.Kind
+	from, to string
+}
+
+func (r *record) change() *health.Change {
+	return &health.Change{
+		Seq: r.seq, Time: time.Unix(0, r.unixNano).UTC(), Kind: r.move.kind, Source: r.about.source, Pipelines: r.about.pipelines,
+		From: r.move.from, To: r.move.to, Reason: r.reason, Message: r.message,
+	}
+}
+
 // changeLog is a ring with one writer. Readers keep their own place, so it knows nothing of them.
 type changeLog struct {
 	written   uint64 // guarded by the tracker's mutex
-	ring      [KeptChanges]atomic.Pointer[health.Change]
+	ring      [KeptChanges]atomic.Pointer[record]
 	published atomic.Uint64
 	closed    atomic.Bool
 	grew      signal
 }
 
-func (l *changeLog) add(change *health.Change) {
+func (l *changeLog) add(now time.Time, about *subject, made *move, reason health.Reason, message string) {
 	l.written++
-	change.Seq, change.Time = l.written, change.Time.UTC()
-	l.ring[l.written%KeptChanges].Store(change)
+	l.ring[l.written%KeptChanges].Store(&record{l.written, now.UnixNano(), about, made, reason, message})
 }
 
 func (l *changeLog) publish() {
@@ -103,8 +126,8 @@ func (c *Cursor) NextChange(ctx context.Context) (*health.Change, error) {
 		}
 	}
 	c.seen++
-	if change := log.ring[c.seen%KeptChanges].Load(); change.Seq == c.seen {
-		return change, nil
+	if next := log.ring[c.seen%KeptChanges].Load(); next.seq == c.seen {
+		return next.change(), nil
 	}
 	c.seen = log.published.Load()
 	return nil, ErrMissed

@@ -93,10 +93,7 @@ func (t *Tracker) SetCloudInit(verdict health.CloudInit) {
 			from = c.latest.ExtendedStatus
 		}
 		if verdict.ExtendedStatus != from {
-			t.changes.add(&health.Change{
-				Time: now, Kind: health.KindStatus, Source: health.SourceCloudInit, Pipelines: noPipelines,
-				From: from, To: verdict.ExtendedStatus, Message: safetext.Message(verdict.Summary()),
-			})
+			t.changes.add(now, &c.pending.subject, &move{health.KindStatus, from, verdict.ExtendedStatus}, "", safetext.Message(verdict.Summary()))
 		}
 		c.latest = &verdict
 		if verdict.Running.Ended() {

@@ -62,9 +62,10 @@ func (t *Tracker) Report(id *componentstatus.InstanceID, event *componentstatus.
 		return
 	}
 	from := inst.state.Status()
-	if !t.count(t.apply(inst, event)) {
+	if !t.count(inst.state.Apply(event)) {
 		return
 	}
+	t.moved(inst, from)
 	switch {
 	case id.Kind() == component.KindProcessor && id.ComponentID().Type() == memoryLimiter:
 		t.shareRefusals(inst, from)
@@ -98,6 +99,9 @@ func (t *Tracker) count(outcome fsm.Outcome) (moved bool) {
 
 // instanceFor finds the instance, or adds it if this status can be its first.
 func (t *Tracker) instanceFor(id *componentstatus.InstanceID, status componentstatus.Status) *instance {
+	if inst := t.byPointer[id]; inst != nil {
+		return inst
+	}
 	if inst := t.instances[*id]; inst != nil {
 		return inst
 	}
@@ -117,7 +121,7 @@ func (t *Tracker) instanceFor(id *componentstatus.InstanceID, status componentst
 		inst.pipelines = append(inst.pipelines, t.pipelines[text].pipelines[0]) // one copy of each name
 		return true
 	})
-	t.instances[*id] = inst
+	t.instances[*id], t.byPointer[id] = inst, inst
 	of.instances = append(of.instances, inst)
 	if status == componentstatus.StatusFatalError {
 		t.apply(inst, eventStarting) // the collector acts on a fatal, whatever became of its sender
@@ -125,13 +129,16 @@ func (t *Tracker) instanceFor(id *componentstatus.InstanceID, status componentst
 	return inst
 }
 
-// apply runs an event through the instance's machine, and acts on a move.
-func (t *Tracker) apply(inst *instance, event *componentstatus.Event) fsm.Outcome {
-	from := inst.state.Status()
-	if outcome := inst.state.Apply(event); outcome != fsm.Moved {
-		return outcome
+// apply runs an event of the tracker's own making through the instance's machine.
+func (t *Tracker) apply(inst *instance, event *componentstatus.Event) {
+	if from := inst.state.Status(); inst.state.Apply(event) == fsm.Moved {
+		t.moved(inst, from)
 	}
-	to, now := event.Status(), inst.state.Since()
+}
+
+// moved acts on the move that an instance has just made.
+func (t *Tracker) moved(inst *instance, from componentstatus.Status) {
+	to, now := inst.state.Status(), inst.state.Since()
 	inst.leaving = inst.leaving || to == componentstatus.StatusStopping
 	if to == componentstatus.StatusStopped {
 		t.forget(inst)
@@ -139,21 +146,17 @@ func (t *Tracker) apply(inst *instance, event *componentstatus.Event) fsm.Outcom
 	t.watchStuck(inst, now)
 	t.clear(t.errorProblem(inst, from), now)
 
-	change := &health.Change{
-		Time: now, Kind: health.KindStatus, Source: inst.source, Pipelines: inst.pipelines,
-		From: string(statusWords[from]), To: string(statusWords[to]),
-	}
 	if p := t.errorProblem(inst, to); p != nil {
-		change.Reason, change.Message = p.reason, errorText(event)
-		t.raise(p, change.Message, now, now)
+		t.raise(p, errorText(inst.state.Latest()), now, now)
+		t.changes.add(now, &inst.subject, &statusMoves[from][to], p.reason, p.message)
+	} else {
+		t.changes.add(now, &inst.subject, &statusMoves[from][to], "", "")
 	}
-	t.changes.add(change)
 	if from == componentstatus.StatusNone && inst.of != nil {
 		for name := range inst.of.parts {
 			t.showPart(inst, name)
 		}
 	}
-	return fsm.Moved
 }
 
 // errorProblem returns the problem that a status is, or nil if it is none.
@@ -183,6 +186,7 @@ func (t *Tracker) forget(inst *instance) {
 		t.stop(part)
 	}
 	delete(t.instances, *inst.id)
+	delete(t.byPointer, inst.id)
 	inst.of.instances = slices.DeleteFunc(inst.of.instances, func(other *instance) bool { return other == inst })
 	if len(inst.of.instances) == 0 {
 		delete(t.sources, inst.source)

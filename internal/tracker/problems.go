@@ -52,7 +52,7 @@ func (t *Tracker) raise(p *problem, message string, since, now time.Time) {
 	}
 	p.present, p.since = true, since
 	t.problems[p] = struct{}{}
-	t.announce(p, health.Clear, health.Raised, now)
+	t.announce(p, moveToRaised, message, now)
 	for _, m := range p.matches {
 		t.cancel(&m.alarm)
 		if m.failing || m.rule.gate && t.next.gatePassed {
@@ -72,7 +72,7 @@ func (t *Tracker) clear(p *problem, now time.Time) {
 	}
 	p.present = false
 	delete(t.problems, p)
-	t.announce(p, health.Raised, health.Clear, now)
+	t.announce(p, moveToClear, "", now)
 	for _, m := range p.matches {
 		t.cancel(&m.alarm)
 		if m.failing && m.rule.clearAfter > 0 {
@@ -83,19 +83,13 @@ func (t *Tracker) clear(p *problem, now time.Time) {
 	}
 }
 
-func (t *Tracker) announce(p *problem, from, to string, now time.Time) {
-	if p.status != nil {
-		return // the status change has said it
+func (t *Tracker) announce(p *problem, made *move, message string, now time.Time) {
+	if p.status == nil { // or else the status change says it
+		t.changes.add(now, &p.subject, made, p.reason, message)
 	}
-	change := &health.Change{
-		Time: now, Kind: health.KindProblem, Source: p.source, Pipelines: p.pipelines,
-		From: from, To: to, Reason: p.reason,
-	}
-	if p.present {
-		change.Message = p.message
-	}
-	t.changes.add(change)
 }
+
+func (p *problem) text() string { return p.source + " " + string(p.reason) }
 
 // fails lists the probes that p is failing.
 func (p *problem) fails() []health.Probe {

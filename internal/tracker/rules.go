@@ -68,7 +68,7 @@ func (r *rule) causeFor(p *problem) *Cause {
 		pipelines = nil
 	}
 	return &Cause{
-		Source: p.source, Reason: p.reason, text: p.source + " " + string(p.reason),
+		Source: p.source, Reason: p.reason, text: p.text(),
 		probe: r.probe, pipelines: pipelines, problem: p,
 		awaited: r.gate && p.reason == health.ReasonCloudInitPending,
 	}

@@ -14,7 +14,14 @@ type pipeline struct {
 	ready  bool
 }
 
-var noPipelines = []string{}
+var (
+	noPipelines = []string{}
+
+	aboutStartup   = &subject{"probe:startup", noPipelines}
+	aboutLive      = &subject{"probe:live", noPipelines}
+	aboutReady     = &subject{"probe:ready", noPipelines}
+	aboutCollector = &subject{health.SourceCollector, noPipelines}
+)
 
 func (t *Tracker) addPipeline(id string, now time.Time) {
 	if t.pipelines[id] != nil {
@@ -23,9 +30,11 @@ func (t *Tracker) addPipeline(id string, now time.Time) {
 	added := &pipeline{subject: subject{"pipeline:" + id, []string{id}}, ready: t.open}
 	t.pipelines[id] = added
 	t.pipelineIDs.Store(id, nil)
-	t.changes.add(&health.Change{
-		Time: now, Kind: health.KindProbe, Source: added.source, Pipelines: added.pipelines, To: passOrFail(added.ready),
-	})
+	first := &move{kind: health.KindProbe, to: health.Fail}
+	if added.ready {
+		first.to = health.Pass
+	}
+	t.changes.add(now, &added.subject, first, "", "")
 }
 
 // settle draws the verdict from the causes, records how it changed, and publishes it. Every write
@@ -44,7 +53,7 @@ func (t *Tracker) settle(now time.Time) {
 	for _, p := range t.unsettled {
 		if ready := open && p.causes == 0; ready != p.ready {
 			p.ready = ready
-			t.recordProbe(p.subject, ready, oldest.wide, now)
+			t.recordProbe(&p.subject, ready, oldest.wide, now)
 		}
 	}
 	t.unsettled = t.unsettled[:0]
@@ -52,13 +61,13 @@ func (t *Tracker) settle(now time.Time) {
 	next.Probes.Live, next.Probes.Ready = oldest.live == nil, oldest.ready == nil
 	next.EverReady = next.EverReady || next.Probes.Ready
 	if next.Probes.Startup != was.Probes.Startup {
-		t.recordProbe(subject{"probe:startup", noPipelines}, true, nil, now)
+		t.recordProbe(aboutStartup, true, nil, now)
 	}
 	if next.Probes.Live != was.Probes.Live {
-		t.recordProbe(subject{"probe:live", noPipelines}, next.Probes.Live, oldest.live, now)
+		t.recordProbe(aboutLive, next.Probes.Live, oldest.live, now)
 	}
 	if next.Probes.Ready != was.Probes.Ready {
-		t.recordProbe(subject{"probe:ready", noPipelines}, next.Probes.Ready, oldest.ready, now)
+		t.recordProbe(aboutReady, next.Probes.Ready, oldest.ready, now)
 	}
 	if state := next.state(oldest.live != nil, oldest.failure != nil, oldest.ready != nil, len(t.problems) > 0); state != was.Health {
 		next.Health, next.Since = state, now
@@ -74,27 +83,21 @@ func (t *Tracker) settle(now time.Time) {
 	t.changes.publish()
 }
 
-func (t *Tracker) recordProbe(about subject, passes bool, why *Cause, now time.Time) {
-	change := &health.Change{
-		Time: now, Kind: health.KindProbe, Source: about.source, Pipelines: about.pipelines,
-		From: passOrFail(!passes), To: passOrFail(passes),
+func (t *Tracker) recordProbe(about *subject, passes bool, why *Cause, now time.Time) {
+	made := moveToFail
+	if passes {
+		made = moveToPass
 	}
-	if why != nil {
-		change.Reason, change.Message = why.Reason, why.text
-	}
-	t.changes.add(change)
+	t.recordCaused(about, made, why, now)
 }
 
 func (t *Tracker) recordHealth(from health.State, oldest oldestCauses, now time.Time) {
-	change := &health.Change{
-		Time: now, Kind: health.KindHealth, Source: health.SourceCollector, Pipelines: noPipelines,
-		From: string(from), To: string(t.next.Health),
-	}
+	var why *Cause
 	switch t.next.Health {
 	case health.Failed:
-		change.Reason, change.Message = oldest.failure.Reason, oldest.failure.text
+		why = oldest.failure
 	case health.Starting:
-		change.Reason, change.Message = oldest.ready.Reason, oldest.ready.text
+		why = oldest.ready
 	case health.Degraded:
 		var first *problem
 		for p := range t.problems {
@@ -102,15 +105,16 @@ func (t *Tracker) recordHealth(from health.State, oldest oldestCauses, now time.
 				first = p
 			}
 		}
-		change.Reason, change.Message = first.reason, first.source+" "+string(first.reason)
+		why = &Cause{Reason: first.reason, text: first.text()}
 	case health.OK, health.Stopping:
 	}
-	t.changes.add(change)
+	t.recordCaused(aboutCollector, &healthMoves[slices.Index(states, from)][slices.Index(states, t.next.Health)], why, now)
 }
 
-func passOrFail(passes bool) string {
-	if passes {
-		return health.Pass
+func (t *Tracker) recordCaused(about *subject, made *move, why *Cause, now time.Time) {
+	if why == nil {
+		t.changes.add(now, about, made, "", "")
+	} else {
+		t.changes.add(now, about, made, why.Reason, why.text)
 	}
-	return health.Fail
 }

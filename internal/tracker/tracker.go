@@ -56,6 +56,8 @@ type Tracker struct {
 	pipelines map[string]*pipeline
 	unsettled []*pipeline
 	instances map[componentstatus.InstanceID]*instance
+	// byPointer finds them faster: the collector passes the same pointer for an instance's whole life.
+	byPointer map[*componentstatus.InstanceID]*instance
 	sources   map[string]*source
 	blocking  *instance // see watchStuck
 	problems  map[*problem]struct{}
@@ -74,6 +76,7 @@ func New(settings Settings) *Tracker {
 		rules:     compileRules(settings),
 		pipelines: map[string]*pipeline{},
 		instances: map[componentstatus.InstanceID]*instance{},
+		byPointer: map[*componentstatus.InstanceID]*instance{},
 		sources:   map[string]*source{},
 		problems:  map[*problem]struct{}{},
 		alarms:    map[*alarm]struct{}{},

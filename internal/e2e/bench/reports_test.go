@@ -141,14 +141,23 @@ func BenchmarkAStatusChange(b *testing.B) {
 func BenchmarkAReportThatDoesNothing(b *testing.B) {
 	s := newOurs(b, instances(10_000))
 	contribs, _ := newContribs(b, s.ids)
-	reporting := func(to subject, event *componentstatus.Event) func() float64 {
-		return func() float64 { return nanosEach(func(i int) { to.report(to.ids[i%len(to.ids)], event) }) }
+	reporting := func(to subject, senders int, event *componentstatus.Event) func() float64 {
+		at := 0
+		return func() float64 {
+			return nanosEach(func(int) {
+				if at++; at == senders { // a division would be a fair part of what is measured
+					at = 0
+				}
+				to.report(to.ids[at], event)
+			})
+		}
 	}
-	took := medians(9, reporting(s.subject, ok), reporting(s.subject, starting), reporting(contribs, ok))
-	fmt.Println("\nA report that does nothing, going round 10,000 instances")
-	atMost("ours, repeated", took[0], 100, "ns")
-	atMost("ours, invalid", took[1], 100, "ns")
-	show("contrib, repeated", took[2], "ns")
+	took := medians(9, reporting(s.subject, 10, ok), reporting(s.subject, 10, starting), reporting(contribs, 10, ok), reporting(s.subject, 10_000, ok))
+	fmt.Println("\nA report that does nothing, among 10,000 instances")
+	atMost("ours, repeated by 10 of them", took[0], 100, "ns")
+	atMost("ours, invalid from 10 of them", took[1], 100, "ns")
+	show("contrib, repeated by 10 of them", took[2], "ns")
+	atMost("ours, repeated by all in turn", took[3], 100, "ns")
 	atMost("ours, allocations", testing.AllocsPerRun(1000, func() { s.report(s.ids[0], ok); s.report(s.ids[0], starting) }), 0, "")
 }
 

@@ -36,7 +36,7 @@ func (g *guest) bootCollector(holdStart bool) {
 	g.install(collector)
 	g.boot("useradd --system --no-create-home otelcol", "")
 	g.awaitHold()
-	g.awaitOK(probes+"/livez")
+	g.awaitOK(probes + "/livez")
 }
 
 // dial connects on the guest's loopback. A socket stays in the namespace it was made in.
@@ -109,12 +109,12 @@ func TestCollectorStartedEarlyIsReadyOnlyAfterCloudInit(t *testing.T) {
 	onEachSuite(t, func(t *testing.T, s suite) {
 		g := newGuest(t, s, holdInRuncmd)
 		g.bootCollector(false)
-		g.awaitOK(probes+"/startupz")
+		g.awaitOK(probes + "/startupz")
 		g.assertAnswer(otlpTraces, http.StatusMethodNotAllowed, "")
 		g.assertAnswer(probes+"/readyz", http.StatusServiceUnavailable, "cloud_init_pending")
 
 		g.release()
-		g.awaitOK(probes+"/readyz")
+		g.awaitOK(probes + "/readyz")
 
 		g.awaitEndOfBoot()
 		g.run("cloud-init clean")
@@ -145,7 +145,7 @@ func TestHoldStartKeepsPipelinesBackWithoutBlockingTheBoot(t *testing.T) {
 		g.assertAnswer(probes+"/readyz", http.StatusServiceUnavailable, "cloud_init_pending")
 
 		g.release()
-		g.awaitOK(probes+"/readyz")
+		g.awaitOK(probes + "/readyz")
 		g.assertAnswer(otlpTraces, http.StatusMethodNotAllowed, "")
 		g.awaitEndOfBoot()
 		assert.NotContains(t, g.run("journalctl --no-pager"), "ordering cycle")
@@ -153,7 +153,7 @@ func TestHoldStartKeepsPipelinesBackWithoutBlockingTheBoot(t *testing.T) {
 		// With cloud-init's state gone, a reload that held would never end.
 		g.run("cloud-init clean; systemctl reload " + collectorUnit)
 		g.await("a second start", func() bool { return strings.Count(g.collectorLog(), "Everything is ready") == 2 })
-		g.awaitOK(probes+"/readyz")
+		g.awaitOK(probes + "/readyz")
 	})
 }
 

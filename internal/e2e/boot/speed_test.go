@@ -95,7 +95,7 @@ func followOneBoot(b *testing.B, s suite) map[string]time.Duration {
 	ours, upstream := g.addWaiter("ours", ourGate), g.addWaiter("upstream", upstreamGate)
 	g.bootCollector(false)
 	defer g.powerOff()
-	g.awaitOK(probes+"/startupz")
+	g.awaitOK(probes + "/startupz")
 
 	g.release()
 	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Millisecond) {

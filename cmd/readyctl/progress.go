@@ -8,20 +8,19 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/readiness/readiness/health"
 	"github.com/readiness/readiness/internal/safetext"
 )
 
-// cloudInitProgress keeps one line of a terminal up to date. Anywhere else it
+// progressLine keeps one line of a terminal up to date. Anywhere else it
 // prints nothing, so that logs stay short.
-type cloudInitProgress struct {
+type progressLine struct {
 	terminal *os.File // nil if there is none
 	began    time.Time
 	shown    bool
 }
 
-func newCloudInitProgress(stderr io.Writer) *cloudInitProgress {
-	progress := &cloudInitProgress{began: time.Now()}
+func newProgressLine(stderr io.Writer) *progressLine {
+	progress := &progressLine{began: time.Now()}
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		progress.terminal = file
 	}
@@ -29,18 +28,18 @@ func newCloudInitProgress(stderr io.Writer) *cloudInitProgress {
 }
 
 // tick fires when the time shown is out of date.
-func (p *cloudInitProgress) tick() <-chan time.Time {
+func (p *progressLine) tick() <-chan time.Time {
 	if p.terminal == nil {
 		return nil
 	}
 	return time.After(time.Second - time.Since(p.began)%time.Second)
 }
 
-func (p *cloudInitProgress) show(verdict health.CloudInit) {
+func (p *progressLine) show(text string) {
 	if p.terminal == nil {
 		return
 	}
-	line := []rune(fmt.Sprintf("[%v] %s", time.Since(p.began).Truncate(time.Second), safetext.Line(verdict.Summary())))
+	line := []rune(fmt.Sprintf("[%v] %s", time.Since(p.began).Truncate(time.Second), safetext.Line(text)))
 	// A line that wrapped could not be cleared.
 	width, _, err := term.GetSize(int(p.terminal.Fd()))
 	if err != nil || width <= 0 {
@@ -50,7 +49,7 @@ func (p *cloudInitProgress) show(verdict health.CloudInit) {
 	p.shown = true
 }
 
-func (p *cloudInitProgress) clear() {
+func (p *progressLine) clear() {
 	if p.shown {
 		fmt.Fprint(p.terminal, "\r\x1b[K")
 		p.shown = false
