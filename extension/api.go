@@ -87,8 +87,8 @@ func (c *Client) Subscribe(ctx context.Context) iter.Seq[health.Event] {
 //
 // The part is the source "<kind>:<id>#<name>", in its owner's pipelines, and counts like any component,
 // except that its fatal error is only a permanent one. It begins as Starting, so report OK or an error, or
-// run it with the host's Start. It ends when it is Stopped, or when its owner is. Instances of one
-// component that use the same name share the part.
+// run it with the host's Start. It ends when it is Stopped, or when its owner is. Being Starting does
+// not fail readiness. If several hosts have the same name, the part shows the worst of them.
 func (c *Client) PartHost(kind component.Kind, id component.ID, name string) (*fsm.Host, error) {
 	if name == "" || len(name) > maxPartName || strings.Contains(name, " ") || safetext.Line(safetext.Mask(name)) != name {
 		return nil, fmt.Errorf("a part's name must be 1 to %d bytes of visible characters, with no spaces and no secrets in URLs", maxPartName)

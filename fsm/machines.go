@@ -10,13 +10,15 @@ import (
 
 // Callback hears of an instance's events, one at a time and in order. Calls for different instances
 // may overlap. No lock is held, so it may report again; that event follows once it has returned.
+// Transitions queue up while it runs, so it must not block for long.
 type Callback func(id *componentstatus.InstanceID, event *componentstatus.Event)
 
 // Option adjusts New.
 type Option func(*Machines)
 
 // WithIgnored has the repeated and invalid reports passed to callback, in order with the
-// transitions: to count them, say, or to show a repeat's newer text.
+// transitions: to count them, say, or to show a repeat's newer text. They are skipped while 1,024 calls
+// for their instance are waiting.
 func WithIgnored(callback Callback) Option {
 	return func(m *Machines) { m.onIgnored = callback }
 }
@@ -94,9 +96,11 @@ func (m *Machines) report(id *componentstatus.InstanceID, event *componentstatus
 	if inst.state.Status() == stopped {
 		inst.state = State{}
 	}
-	callback := m.onIgnored
+	var callback Callback
 	if outcome == Moved {
 		callback = m.onTransition
+	} else if !inst.calls.Backlogged() {
+		callback = m.onIgnored
 	}
 	if callback != nil {
 		inst.calls.Push(call{callback, id, event})

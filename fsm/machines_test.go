@@ -189,3 +189,15 @@ func TestConcurrentReportsAreHeardAsAValidPath(t *testing.T) {
 	}
 	assert.Equal(t, at, machines.State(newID("a")).Status())
 }
+
+func TestNoOpsDoNotPileUpBehindASlowCallback(t *testing.T) {
+	var machines *Machines
+	ignored := 0
+	machines = New(func(id *componentstatus.InstanceID, event *componentstatus.Event) {
+		for range 10_000 {
+			machines.Report(id, event)
+		}
+	}, WithIgnored(func(*componentstatus.InstanceID, *componentstatus.Event) { ignored++ }))
+	machines.Report(newID("a"), componentstatus.NewEvent(starting))
+	assert.Equal(t, 1024, ignored)
+}

@@ -226,3 +226,18 @@ func TestAnyOrderOfCallsAndReports(t *testing.T) {
 		})
 	})
 }
+
+func TestABacklogIsBoundedAndEndsOnTheCurrentState(t *testing.T) {
+	shared := &fake{}
+	_, pipes := share(t, shared, 2)
+	require.NoError(t, errors.Join(pipes[0].start(), pipes[1].start()))
+	pipes[1].onHear = func() {
+		pipes[1].onHear = nil
+		shared.report(append(slices.Repeat(statuses{recoverable, ok}, 10_000), permanent)...)
+	}
+	shared.report(ok)
+	for _, p := range pipes {
+		assert.Less(t, len(p.heard), 2000)
+		assert.Equal(t, permanent, p.heard[len(p.heard)-1])
+	}
+}

@@ -82,6 +82,9 @@ func (f *fanout) report(event *componentstatus.Event) {
 	if outcome == fsm.Invalid || outcome == fsm.Repeated && final {
 		return
 	}
+	if f.deliveries.Backlogged() {
+		f.deliveries.Discard() // this event goes to every listener, and outdates them all
+	}
 	// The first listener goes last: it gets any fatal, whose report may never return.
 	for _, listener := range slices.Backward(f.listeners) {
 		f.deliveries.Push(delivery{listener, event})

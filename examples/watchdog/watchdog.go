@@ -56,7 +56,7 @@ func (w *watchdog) Start(_ context.Context, host component.Host) error {
 	if err != nil {
 		return err
 	}
-	w.check(part) // before the pipelines start, so that the collector is never ready by default
+	w.check(part) // before the pipelines start, since a part that is only starting fails no probe
 
 	// Start's own context may end as soon as it returns.
 	ctx, cancel := context.WithCancel(context.Background())

@@ -22,7 +22,9 @@ const (
 
 var (
 	// The password runs to the last "@" of the word: real ones hold "/", "?" and "@" unescaped.
-	urlPassword = regexp.MustCompile(`(://[^\s:/"'<>]*:)[^\s"]*@`)
+	urlPassword = regexp.MustCompile(`(://[^\s:/"<>]*:)[^\s"]*@`)
+	// With a "?" before the "@", it may be a password or a port and a query, so all that follows goes.
+	urlEither = regexp.MustCompile(`(://[^\s:/"<>]*:)[^\s"]*\?[^\s"]*@[^\s"]*`)
 	// A lone user name is usually a token.
 	urlToken = regexp.MustCompile(`(://)[^\s:/?"'<>@]+@`)
 	urlQuery = regexp.MustCompile(`(://[^\s?"<>]*\?)[^\s"<>]*[^\s"'<>,:;.)\]]`)
@@ -56,6 +58,7 @@ func Mask(s string) string {
 	if !strings.Contains(s, "://") {
 		return s
 	}
+	s = urlEither.ReplaceAllString(s, "${1}"+masked)
 	s = urlPassword.ReplaceAllString(s, "${1}"+masked+"@")
 	s = urlToken.ReplaceAllString(s, "${1}"+masked+"@")
 	return urlQuery.ReplaceAllString(s, "${1}"+masked)

@@ -16,16 +16,19 @@ func TestMain(m *testing.M) { testmain.Run(m) }
 
 func TestMessageMasksSecretsInURLs(t *testing.T) {
 	for text, want := range map[string]string{
-		"dial tcp 127.0.0.1:4317: refused":                 "dial tcp 127.0.0.1:4317: refused",
-		"see https://example.com:8443/a/b, then retry":     "see https://example.com:8443/a/b, then retry",
-		"postgres://app:hunter2@db:5432/x":                 "postgres://app:xxxxx@db:5432/x",
-		"amqp://app:p@ss/w?rd@mq/ down":                    "amqp://app:xxxxx@mq/ down",
-		"redis://:hunter2@cache":                           "redis://:xxxxx@cache",
-		"https://token123@git.example/repo":                "https://xxxxx@git.example/repo",
-		`Post "https://h/v1?key=hunter2&a=b": EOF`:         `Post "https://h/v1?xxxxx": EOF`,
-		"['curl', 'http://h/?sig=hunter2'] and ftp://u:p@": "['curl', 'http://h/?xxxxx'] and ftp://u:xxxxx@",
-		"is it up? maybe":                                  "is it up? maybe",
-		"bad \xff byte":                                    "bad \uFFFD byte",
+		"dial tcp 127.0.0.1:4317: refused":                     "dial tcp 127.0.0.1:4317: refused",
+		"see https://example.com:8443/a/b, then retry":         "see https://example.com:8443/a/b, then retry",
+		"postgres://app:hunter2@db:5432/x":                     "postgres://app:xxxxx@db:5432/x",
+		"amqp://app:p@ss/w?rd@mq/ down":                        "amqp://app:xxxxx down",
+		`Post "https://h:4318/v1?user=a@b.c&key=hunter2": EOF`: `Post "https://h:xxxxx": EOF`,
+		"http://[::1]/x?user=a@b&key=hunter2":                  "http://[:xxxxx",
+		"https://o'b:hunter2@h/":                               "https://o'b:xxxxx@h/",
+		"redis://:hunter2@cache":                               "redis://:xxxxx@cache",
+		"https://token123@git.example/repo":                    "https://xxxxx@git.example/repo",
+		`Post "https://h/v1?key=hunter2&a=b": EOF`:             `Post "https://h/v1?xxxxx": EOF`,
+		"['curl', 'http://h/?sig=hunter2'] and ftp://u:p@":     "['curl', 'http://h/?xxxxx'] and ftp://u:xxxxx@",
+		"is it up? maybe":                                      "is it up? maybe",
+		"bad \xff byte":                                        "bad \uFFFD byte",
 	} {
 		assert.Equal(t, want, Message(text))
 	}

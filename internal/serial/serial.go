@@ -12,6 +12,13 @@ type Queue[T any] struct {
 // Push adds a value. The owner's mutex must be held.
 func (q *Queue[T]) Push(value T) { q.pending = append(q.pending, value) }
 
+// Backlogged reports whether so much awaits delivery that the owner should shed what it can. The
+// owner's mutex must be held.
+func (q *Queue[T]) Backlogged() bool { return len(q.pending) >= 1024 }
+
+// Discard drops all that awaits delivery. The owner's mutex must be held.
+func (q *Queue[T]) Discard() { q.pending = nil }
+
 // Idle reports whether all has been delivered. The owner's mutex must be held.
 func (q *Queue[T]) Idle() bool { return !q.draining && len(q.pending) == 0 }
 

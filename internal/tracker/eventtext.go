@@ -42,9 +42,23 @@ func errorText(event *componentstatus.Event) (text string) {
 	return safetext.Message(event.Err().Error())
 }
 
+func hasAttributes(event *componentstatus.Event) bool {
+	return event.Attributes() != (pcommon.Map{}) && event.Attributes().Len() > 0
+}
+
+// detached returns an event that is safe to keep: the attributes are still the component's own map.
+func detached(event *componentstatus.Event) *componentstatus.Event {
+	if !hasAttributes(event) {
+		return event
+	}
+	kept := componentstatus.NewEvent(event.Status(), componentstatus.WithError(event.Err()))
+	event.Attributes().CopyTo(kept.Attributes())
+	return kept
+}
+
 // attributesOf is the event's attributes, fit to publish.
 func attributesOf(event *componentstatus.Event) map[string]json.RawMessage {
-	if event.Attributes() == (pcommon.Map{}) || event.Attributes().Len() == 0 {
+	if !hasAttributes(event) {
 		return nil
 	}
 	return encodeMap(event.Attributes(), maxAttributeDepth)

@@ -17,7 +17,7 @@ import (
 type source struct {
 	name      string
 	instances []*instance
-	parts     map[string]*fsm.State
+	parts     map[string]part
 }
 
 // instance is a component in some pipelines, or a part as it shows in those of its owner.
@@ -62,7 +62,7 @@ func (t *Tracker) Report(id *componentstatus.InstanceID, event *componentstatus.
 		return
 	}
 	from := inst.state.Status()
-	if !t.count(inst.state.Apply(event)) {
+	if !t.count(inst.state.Apply(detached(event))) {
 		return
 	}
 	t.moved(inst, from)
@@ -73,6 +73,7 @@ func (t *Tracker) Report(id *componentstatus.InstanceID, event *componentstatus.
 		// In a partial reload, an error on the way out makes the collector drop the Stopped that follows.
 		if status := event.Status(); status == componentstatus.StatusRecoverableError || status == componentstatus.StatusPermanentError {
 			t.stop(inst)
+			t.byPointer[id] = nil
 		}
 	}
 	t.settle(inst.state.Since())
@@ -99,7 +100,7 @@ func (t *Tracker) count(outcome fsm.Outcome) (moved bool) {
 
 // instanceFor finds the instance, or adds it if this status can be its first.
 func (t *Tracker) instanceFor(id *componentstatus.InstanceID, status componentstatus.Status) *instance {
-	if inst := t.byPointer[id]; inst != nil {
+	if inst, known := t.byPointer[id]; inst != nil || known && status != componentstatus.StatusFatalError {
 		return inst
 	}
 	if inst := t.instances[*id]; inst != nil {
@@ -144,14 +145,16 @@ func (t *Tracker) moved(inst *instance, from componentstatus.Status) {
 		t.forget(inst)
 	}
 	t.watchStuck(inst, now)
-	t.clear(t.errorProblem(inst, from), now)
 
+	was := t.errorProblem(inst, from)
 	if p := t.errorProblem(inst, to); p != nil {
 		t.raise(p, errorText(inst.state.Latest()), now, now)
+		t.keepFailing(was, p)
 		t.changes.add(now, &inst.subject, &statusMoves[from][to], p.reason, p.message)
 	} else {
 		t.changes.add(now, &inst.subject, &statusMoves[from][to], "", "")
 	}
+	t.clear(was, now)
 	if from == componentstatus.StatusNone && inst.of != nil {
 		for name := range inst.of.parts {
 			t.showPart(inst, name)
@@ -182,8 +185,8 @@ func (t *Tracker) forget(inst *instance) {
 	if inst.of == nil {
 		return
 	}
-	for _, part := range inst.parts {
-		t.stop(part)
+	for _, shown := range inst.parts {
+		t.stop(shown)
 	}
 	delete(t.instances, *inst.id)
 	delete(t.byPointer, inst.id)

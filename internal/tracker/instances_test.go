@@ -174,3 +174,52 @@ func TestOddEventsDoNoHarm(t *testing.T) {
 		assert.Equal(t, "5", string(f.Snapshot().Components[2].Attributes[cutAttribute]))
 	})
 }
+
+func TestAPartWithSeveralHoldersShowsTheWorstUntilTheLastStops(t *testing.T) {
+	running(t, byDefault, func(t *testing.T, f fixture) {
+		hold := func() func(componentstatus.Status) {
+			report, err := f.AddPart(pprof, "p")
+			require.NoError(t, err)
+			return func(status componentstatus.Status) { report(componentstatus.NewEvent(status)) }
+		}
+		a, b, c := hold(), hold(), hold()
+		a(recoverable)
+		b(ok)
+		c(ok)
+		assert.Equal(t, []string{pprof + "#p recoverable_error"}, f.problemList())
+		a(stopping)
+		a(stopped)
+		b(permanent)
+		assert.Equal(t, []string{pprof + "#p permanent_error !ready"}, f.problemList())
+		b(stopped) // with no Stopping before it
+		assert.Equal(t, health.OK, f.Verdict().Health)
+		assert.Len(t, f.Snapshot().Components, len(everyInstance)+1)
+		c(stopped)
+		assert.Len(t, f.Snapshot().Components, len(everyInstance))
+	})
+}
+
+func TestARetiredReceiverCannotSpeakForItsReplacement(t *testing.T) {
+	running(t, byDefault, func(t *testing.T, f fixture) {
+		const kafka = "receiver:kafka traces"
+		old := instanceID(kafka)
+		for _, status := range []componentstatus.Status{starting, ok, stopping, recoverable} {
+			f.Report(old, componentstatus.NewEvent(status))
+		}
+		f.send(kafka, starting, ok)
+		f.Report(old, componentstatus.NewEvent(permanent))
+		assert.Equal(t, health.OK, f.Verdict().Health)
+		f.Report(old, componentstatus.NewEvent(fatal))
+		assert.False(t, f.Verdict().Probes.Live, "the collector acts on that")
+	})
+}
+
+func TestAComponentMayReuseItsAttributes(t *testing.T) {
+	running(t, byDefault, func(t *testing.T, f fixture) {
+		attributes := pcommon.NewMap()
+		attributes.PutInt("try", 1)
+		f.Report(instanceID(pprof), componentstatus.NewEvent(ok, componentstatus.WithAttributes(attributes)))
+		attributes.PutInt("try", 2)
+		assert.Equal(t, "1", string(f.Snapshot().Components[2].Attributes["try"]))
+	})
+}

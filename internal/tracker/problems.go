@@ -66,6 +66,20 @@ func (t *Tracker) raise(p *problem, message string, since, now time.Time) {
 	}
 }
 
+// keepFailing spares a problem the wait of each rule that was failing on the one it replaces, so that
+// a component cannot pass a probe again by getting worse.
+func (t *Tracker) keepFailing(old, replacement *problem) {
+	if old == nil {
+		return
+	}
+	for _, m := range replacement.matches {
+		if slices.ContainsFunc(old.matches, func(was *match) bool { return was.rule == m.rule && was.failing }) {
+			t.cancel(&m.alarm)
+			t.setFailing(m, true)
+		}
+	}
+}
+
 func (t *Tracker) clear(p *problem, now time.Time) {
 	if p == nil || !p.present {
 		return

@@ -98,8 +98,8 @@ func (t *Tracker) UnmatchedPatterns() (sources, pipelines []string) {
 	t.mu.Lock()
 	known := slices.Collect(maps.Keys(t.sources))
 	for name, owner := range t.sources {
-		for part := range owner.parts {
-			known = append(known, partSource(name, part))
+		for partName := range owner.parts {
+			known = append(known, partSource(name, partName))
 		}
 	}
 	if t.next.watchesCloudInit {

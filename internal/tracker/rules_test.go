@@ -116,3 +116,13 @@ func TestUnmatchedPatternsAreListedOnce(t *testing.T) {
 		assert.Equal(t, []string{"metrics"}, pipelines)
 	})
 }
+
+func TestAComponentThatGetsWorseDoesNotBecomeReady(t *testing.T) {
+	either := []health.Reason{health.ReasonRecoverableError, health.ReasonPermanentError}
+	running(t, failReadyOn(Rule{Reasons: either, For: time.Minute}), func(t *testing.T, f fixture) {
+		f.send(tracesOut, recoverable)
+		wait(time.Minute)
+		f.send(tracesOut, permanent)
+		assert.Equal(t, []string{tracesOut + " permanent_error !ready"}, f.problemList())
+	})
+}

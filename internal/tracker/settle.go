@@ -30,6 +30,7 @@ func (t *Tracker) addPipeline(id string, now time.Time) {
 	added := &pipeline{subject: subject{"pipeline:" + id, []string{id}}, ready: t.open}
 	t.pipelines[id] = added
 	t.pipelineIDs.Store(id, nil)
+	t.verdictChanged.fire() // it has a check now
 	first := &move{kind: health.KindProbe, to: health.Fail}
 	if added.ready {
 		first.to = health.Pass

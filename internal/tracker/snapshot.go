@@ -76,8 +76,8 @@ func (t *Tracker) copyState() *rawState {
 	}
 	for _, inst := range t.instances {
 		raw.instances = append(raw.instances, rawInstance{&inst.subject, inst.state})
-		for _, part := range inst.parts {
-			raw.instances = append(raw.instances, rawInstance{&part.subject, part.state})
+		for _, shown := range inst.parts {
+			raw.instances = append(raw.instances, rawInstance{&shown.subject, shown.state})
 		}
 	}
 	listed := map[*problem]bool{}

@@ -57,6 +57,7 @@ type Tracker struct {
 	unsettled []*pipeline
 	instances map[componentstatus.InstanceID]*instance
 	// byPointer finds them faster: the collector passes the same pointer for an instance's whole life.
+	// A nil value marks one that we have stopped and the collector has not.
 	byPointer map[*componentstatus.InstanceID]*instance
 	sources   map[string]*source
 	blocking  *instance // see watchStuck

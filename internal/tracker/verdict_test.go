@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -112,5 +113,17 @@ func TestAVerdictIsReadWhileAWriterHoldsTheLock(t *testing.T) {
 		assert.Len(t, f.Checks(f.Verdict()), 3)
 		_, err := cursor.Next(t.Context())
 		assert.NoError(t, err)
+	})
+}
+
+func TestANewPipelineWakesThoseWhoWatchForIt(t *testing.T) {
+	onFakeClock(t, byDefault, func(t *testing.T, f fixture) {
+		changed := f.VerdictChanged()
+		f.DeclarePipelines([]string{"traces"})
+		select {
+		case <-changed:
+		case <-time.After(time.Second):
+			t.Error("nobody was woken")
+		}
 	})
 }

@@ -85,6 +85,7 @@ func Start(tb testing.TB, config string, options ...Options) *Collector {
 		c.command.Env = append(c.command.Env, "TESTCOL_CONTRIB=1")
 	}
 	c.command.Env = append(c.command.Env, option.Env...)
+	dieWithParent(c.command)
 	require.NoError(tb, c.command.Start())
 	go func() {
 		defer close(c.exited)

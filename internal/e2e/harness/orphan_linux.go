@@ -1,0 +1,11 @@
+package harness
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// dieWithParent keeps a test that panics or times out from leaving its collector running.
+func dieWithParent(command *exec.Cmd) {
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+}
