@@ -10,21 +10,19 @@ import (
 
 	"github.com/readiness/readiness/health"
 	"github.com/readiness/readiness/internal/e2e/harness"
-	"github.com/readiness/readiness/internal/e2e/testcol/scripted"
 	"github.com/readiness/readiness/internal/testmachine"
 )
 
 // awaitHostReport waits until the last thing that any watcher has heard from the extension is as wanted.
-func awaitHostReport(c *harness.Collector, status health.Status, attribute, value string) (last scripted.Heard) {
+func awaitHostReport(c *harness.Collector, status health.Status, attribute, value string) {
 	c.Await("a report to the host", func() bool {
 		heard := c.Heard("extension:readiness")
 		if len(heard) == 0 {
 			return false
 		}
-		last = heard[len(heard)-1]
+		last := heard[len(heard)-1]
 		return last.Status == status && (attribute == "" || last.Attributes[attribute] == value)
 	})
-	return last
 }
 
 func awaitStartup(c *harness.Collector) { c.AwaitCode("/startupz", 200) }

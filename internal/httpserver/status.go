@@ -25,7 +25,8 @@ func (c *snapshotJSON) of(snapshot *health.Snapshot) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.snapshot, c.encoded = snapshot, append(encoded, '\n')
+		encoded = append(encoded, '\n')
+		c.snapshot, c.encoded = snapshot, encoded
 	}
 	return c.encoded, nil
 }

@@ -46,11 +46,12 @@ func (t *Tracker) AddPart(owner, name string) (report func(*componentstatus.Even
 
 func (t *Tracker) reportPart(of *source, name string, holder *fsm.State, event *componentstatus.Event) {
 	status := event.Status()
-	if status == componentstatus.StatusFatalError {
+	switch status {
+	case componentstatus.StatusFatalError:
 		// A part cannot end the collector, so it must not fail liveness as if it had.
 		event = componentstatus.NewEvent(componentstatus.StatusPermanentError,
 			componentstatus.WithError(event.Err()), componentstatus.WithAttributes(event.Attributes()))
-	} else if status == componentstatus.StatusStopped {
+	case componentstatus.StatusStopped:
 		holder.Apply(eventStopping) // a part need not announce its end
 	}
 	outcome := holder.Apply(event)

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -16,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/readiness/readiness/health"
@@ -98,7 +98,8 @@ func cpuPerRequest(b *testing.B, pid int, address, path string) func() float64 {
 				for answers := bufio.NewReader(conn); time.Now().Before(until); counts[i]++ {
 					_, _ = io.WriteString(conn, request)
 					response, err := http.ReadResponse(answers, nil)
-					if !assert.NoError(b, err) || !assert.Equal(b, http.StatusOK, response.StatusCode) {
+					if err != nil || response.StatusCode != http.StatusOK {
+						b.Errorf("%s did not answer 200: %v", path, err)
 						return
 					}
 					_ = response.Body.Close() // which reads it
@@ -117,26 +118,31 @@ func loadOn(b *testing.B, c *harness.Collector, path string) func() float64 {
 	return cpuPerRequest(b, c.PID(), c.Address("http"), path)
 }
 
-func BenchmarkReadyz(b *testing.B) {
+func loadOnBare(b *testing.B, flags ...string) func() float64 {
 	address := harness.FreeAddress(b)
-	bare := exec.CommandContext(b.Context(), harness.Binary(b, "github.com/readiness/readiness/internal/e2e/bench/bare"), address)
+	bare := exec.CommandContext(b.Context(), harness.Binary(b, "github.com/readiness/readiness/internal/e2e/bench/bare"), append(flags, address)...)
 	require.NoError(b, bare.Start())
 	b.Cleanup(func() { _ = bare.Wait() })
 	harness.Await(b, "the bare server", func() bool {
 		code, _ := harness.Fetch(http.MethodGet, "http://"+address, nil)
 		return code == http.StatusOK
 	})
+	return cpuPerRequest(b, bare.Process.Pid, address, "/readyz")
+}
+
+func BenchmarkReadyz(b *testing.B) {
 	sizes := []int{1, 200, 2000}
-	loads := []func() float64{cpuPerRequest(b, bare.Process.Pid, address, "/readyz"), loadOn(b, collector(b, 200, contribV2, ""), "/status")}
+	loads := []func() float64{loadOnBare(b), loadOnBare(b, "-timeouts"), loadOn(b, collector(b, 200, contribV2, ""), "/status")}
 	for _, pipelines := range sizes {
 		loads = append(loads, loadOn(b, collector(b, pipelines, deliveryOff, ""), "/readyz"))
 	}
 	cpu := medians(21, loads...)
 	fmt.Println("\nA probe, server CPU")
 	show("bare net/http", cpu[0], "µs")
-	show("contrib's /status, 200 pipelines / bare", cpu[1]/cpu[0], "times")
+	show("the same with the collector's default timeouts / bare", cpu[1]/cpu[0], "times")
+	show("contrib's /status, 200 pipelines / bare", cpu[2]/cpu[0], "times")
 	for i, pipelines := range sizes {
-		atMost(fmt.Sprintf("/readyz, %d pipelines / bare", pipelines), cpu[2+i]/cpu[0], 1.15, "times")
+		atMost(fmt.Sprintf("/readyz, %d pipelines / bare", pipelines), cpu[3+i]/cpu[0], 1.15, "times")
 	}
 }
 
@@ -193,17 +199,29 @@ func BenchmarkWatchingDelivery(b *testing.B) {
 	const length = 60 * time.Second
 	backend := harness.NewBackend(b)
 	on, off := collector(b, 200, deliveryOn, backend.Address), collector(b, 200, deliveryOff, backend.Address)
-	for _, c := range []*harness.Collector{on, off} {
+	served := collector(b, 200, deliveryOff, backend.Address) // its metrics are read from here instead
+	client := &http.Client{Transport: &http.Transport{DisableCompression: true}}
+	defer client.CloseIdleConnections()
+	for _, c := range []*harness.Collector{on, off, served} {
 		require.Equal(b, http.StatusOK, c.Send("traces"))
 		c.Await("every exporter's counters", func() bool {
 			_, page := harness.Fetch(http.MethodGet, "http://"+c.Address("metrics")+"/metrics", nil)
 			return strings.Count(page, "\notelcol_exporter_sent_spans{") == 200
 		})
 	}
-	onBefore, offBefore := cpuNanos(b, on.PID()), cpuNanos(b, off.PID())
-	time.Sleep(length)
-	cost := cpuNanos(b, on.PID()) - onBefore - (cpuNanos(b, off.PID()) - offBefore)
+	used := func(c *harness.Collector) float64 { return cpuNanos(b, c.PID()) - cpuNanos(b, off.PID()) }
+	onBefore, servedBefore := used(on), used(served)
+	for began := time.Now(); time.Since(began) < length; {
+		next := time.After(2 * time.Second)
+		response, err := client.Get("http://" + served.Address("metrics") + "/metrics")
+		require.NoError(b, err)
+		_, err = io.Copy(io.Discard, response.Body)
+		require.NoError(b, errors.Join(err, response.Body.Close()))
+		<-next
+	}
+	cost, serving := used(on)-onBefore, used(served)-servedBefore
 	require.Equal(b, health.Delivery{Watching: true, Unwatched: []string{}}, on.AwaitHealth(health.OK).Delivery)
 	fmt.Println("\nWatching 200 exporters at the default interval, the serving of the metrics included")
 	atMost("CPU", 100*cost/float64(length), 1, "% of a core")
+	show("the collector's serving of the page alone", 100*serving/float64(length), "% of a core")
 }

@@ -58,7 +58,7 @@ func (c *Collector) OpenEvents(ctx context.Context, lastID string) (*Stream, err
 		return nil, err
 	}
 	request.Header.Set("Last-Event-ID", lastID)
-	response, err := Client.Transport.RoundTrip(request) //nolint:bodyclose // Stream.Close does
+	response, err := Client.Transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}

@@ -205,7 +205,7 @@ func (s *soak) stream(ctx context.Context, random *rand.Rand) {
 		if reads {
 			var view replay.View
 			for event := range stream.Events() {
-				assert.NoError(s.t, view.Apply(event))
+				assert.NoError(s.t, view.Apply(event)) //nolint:testifylint // not on the test's goroutine
 			}
 		}
 	}

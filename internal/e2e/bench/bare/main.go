@@ -2,14 +2,21 @@
 package main
 
 import (
+	"flag"
 	"io"
 	"log"
 	"net/http"
-	"os"
+	"time"
 )
 
 func main() {
-	log.Fatal(http.ListenAndServe(os.Args[1], http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	timeouts := flag.Bool("timeouts", false, "use the default timeouts of a collector's HTTP server")
+	flag.Parse()
+	server := &http.Server{Addr: flag.Arg(0), Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "ok")
-	})))
+	})}
+	if *timeouts {
+		server.ReadHeaderTimeout, server.WriteTimeout, server.IdleTimeout = time.Minute, 30*time.Second, time.Minute
+	}
+	log.Fatal(server.ListenAndServe())
 }
