@@ -2,7 +2,6 @@ package httpserver
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -60,9 +59,7 @@ func (p *probes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case probe == health.Ready && r.URL.RawQuery != "":
 		p.serveReadyQuery(w, r.URL.RawQuery, verdict)
 	case verdict.Passes(probe):
-		// Each header costs more than the verdict does, and net/http itself labels this body as text.
-		w.Header()["Cache-Control"] = noStore
-		_, _ = io.WriteString(w, "ok")
+		writeCauses(w, "", nil)
 	default:
 		writeCauses(w, "", verdict.Causes(probe))
 	}
