@@ -32,9 +32,12 @@ var defaults = Settings{URL: "http://localhost:8888/metrics", Interval: 2 * seco
 
 // collector is a metrics page, watched on a fake clock.
 type collector struct {
-	mu      sync.Mutex
-	series  map[string]int
-	broken  error
+	mu       sync.Mutex // guards these three
+	series   map[string]int
+	broken   error
+	readings []tracker.Delivery
+
+	// As of the last call of after.
 	latest  tracker.Delivery
 	alarmed bool
 }
@@ -49,7 +52,7 @@ func watched(t *testing.T, settings Settings, initial map[string]int, test func(
 		go watch(t.Context(), settings, c.read, func(reading tracker.Delivery) {
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			c.latest, c.alarmed = reading, c.alarmed || len(reading.Findings) > 0
+			c.readings = append(c.readings, reading)
 		})
 		synctest.Wait()
 		test(t, c)
@@ -87,6 +90,10 @@ func (c *collector) after(d time.Duration) []string {
 	synctest.Wait()
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for _, c.latest = range c.readings {
+		c.alarmed = c.alarmed || len(c.latest.Findings) > 0
+	}
+	c.readings = nil
 	var lines []string
 	for _, finding := range c.latest.Findings {
 		lines = append(lines, string(finding.Reason)+": "+finding.Message)
