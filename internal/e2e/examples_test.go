@@ -167,6 +167,7 @@ func findExamples(t *testing.T) (configs []exampleConfig, pods []examplePod) {
 		case conf.IsSet("apiVersion"):
 			pods = append(pods, examplePods(t, name, example.ReadManifest(t, filepath.Join(folder, name)))...)
 		case conf.IsSet("dist"): // a builder manifest, which the install tests build
+		case conf.IsSet("groups"), conf.IsSet("rule_files"): // alert rules, for "make test-alerts"
 		default:
 			t.Errorf("no test knows what examples/%s is", name)
 		}

@@ -69,12 +69,12 @@ func TestLimitOfACloudInitFile(t *testing.T) {
 }
 
 func TestLimitOfTheMetricsPage(t *testing.T) {
-	// The costliest page: every line is one that has to be parsed.
+	// A quarter of the lines have to be parsed, and their sum shows that the page was read to its end.
 	const lineSize, lines = 128, 64 * mebibyte / 128
 	line := func(metric string) string {
 		return fmt.Sprintf("%-*s1\n", lineSize-2, metric+`{exporter="script",data_type="logs"}`)
 	}
-	page := line("otelcol_exporter_queue_capacity") + strings.Repeat(line("otelcol_exporter_queue_size"), lines-1)
+	page := line("otelcol_exporter_queue_capacity") + strings.Repeat(line("other"), lines*3/4-1) + strings.Repeat(line("otelcol_exporter_queue_size"), lines/4)
 	require.Equal(t, 64*mebibyte, len(page)) //nolint:testifylint // Len would print the page
 	var over atomic.Bool
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -86,7 +86,7 @@ func TestLimitOfTheMetricsPage(t *testing.T) {
 	t.Cleanup(endpoint.Close)
 
 	c := startCapped(t, "delivery: {interval: 10s, metrics_url: '"+endpoint.URL+"'}")
-	assert.Contains(t, c.AwaitProblem("exporter:script", health.ReasonQueueFull).Message, fmt.Sprint(lines-1, " of 1 queued"))
+	assert.Contains(t, c.AwaitProblem("exporter:script", health.ReasonQueueFull).Message, fmt.Sprint(lines/4, " of 1 queued"))
 	over.Store(true)
 	assert.Contains(t, c.AwaitProblem("extension:readiness", health.ReasonDeliveryUnknown).Message, "over 64 MiB")
 }

@@ -48,6 +48,7 @@ exporters:
   otlp_http:
     endpoint: http://%s
     timeout: 300ms
+    write_buffer_size: 4096 # at the default of 512 KiB, the heap would show how many connections happen to be idle
     sending_queue: {queue_size: 20}
     retry_on_failure: {initial_interval: 100ms, max_interval: 200ms}
 service:
