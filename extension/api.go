@@ -72,7 +72,6 @@ func (c *Client) Subscribe(ctx context.Context) iter.Seq[health.Event] {
 			if event.Snapshot != nil {
 				event.Snapshot = new(event.Snapshot.Clone())
 			} else {
-				event.Change = new(*event.Change)
 				event.Change.Pipelines = slices.Clone(event.Change.Pipelines)
 			}
 			if !yield(event) {

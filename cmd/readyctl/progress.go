@@ -20,11 +20,7 @@ type progressLine struct {
 }
 
 func newProgressLine(stderr io.Writer) *progressLine {
-	progress := &progressLine{began: time.Now()}
-	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		progress.terminal = file
-	}
-	return progress
+	return &progressLine{terminal: terminalOf(stderr), began: time.Now()}
 }
 
 // tick fires when the time shown is out of date.

@@ -27,8 +27,15 @@ const (
 type painter struct{ colour bool }
 
 func newPainter(out io.Writer) painter {
-	file, isFile := out.(*os.File)
-	return painter{colour: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return painter{colour: terminalOf(out) != nil && os.Getenv("NO_COLOR") == ""}
+}
+
+// terminalOf returns out if it is a terminal that takes escape codes, or else nil.
+func terminalOf(out io.Writer) *os.File {
+	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		return file
+	}
+	return nil
 }
 
 func (p painter) paint(s style, text string) string {

@@ -52,7 +52,7 @@ func observeState[S ~string](into metric.Int64Observer, current S, all []S, more
 }
 
 func (o observer) health(_ context.Context, into metric.Int64Observer) error {
-	observeState(into, o.tracker.Verdict().Health, []health.State{health.Starting, health.OK, health.Degraded, health.Failed, health.Stopping})
+	observeState(into, o.tracker.Verdict().Health, tracker.States)
 	return nil
 }
 

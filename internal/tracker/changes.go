@@ -65,8 +65,8 @@ func (l *changeLog) close() {
 	l.grew.fire()
 }
 
-// Cursor is one reader's place among the changes. It holds no resources. What it returns is shared
-// and must not be modified.
+// Cursor is one reader's place among the changes. It holds no resources. Each change that it returns
+// is the reader's own, except for its Pipelines: those and snapshots are shared, and must not be modified.
 type Cursor struct {
 	tracker      *Tracker
 	seen         uint64

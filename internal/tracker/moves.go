@@ -10,8 +10,7 @@ var (
 	moveToFail   = &move{health.KindProbe, health.Pass, health.Fail}
 
 	statusMoves = everyMove(health.KindStatus, statusWords[:])
-	states      = []health.State{health.Starting, health.OK, health.Degraded, health.Failed, health.Stopping}
-	healthMoves = everyMove(health.KindHealth, states)
+	healthMoves = everyMove(health.KindHealth, States)
 )
 
 // everyMove returns the moves between words, indexed by from and then to.

@@ -109,7 +109,7 @@ func (t *Tracker) recordHealth(from health.State, oldest oldestCauses, now time.
 		why = &Cause{Reason: first.reason, text: first.text()}
 	case health.OK, health.Stopping:
 	}
-	t.recordCaused(aboutCollector, &healthMoves[slices.Index(states, from)][slices.Index(states, t.next.Health)], why, now)
+	t.recordCaused(aboutCollector, &healthMoves[slices.Index(States, from)][slices.Index(States, t.next.Health)], why, now)
 }
 
 func (t *Tracker) recordCaused(about *subject, made *move, why *Cause, now time.Time) {

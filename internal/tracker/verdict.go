@@ -9,6 +9,9 @@ import (
 	"github.com/readiness/readiness/internal/safetext"
 )
 
+// States lists every health that a Verdict can have. It must not be modified.
+var States = []health.State{health.Starting, health.OK, health.Degraded, health.Failed, health.Stopping}
+
 // Verdict is what the probes answer. It never changes once published.
 type Verdict struct {
 	Health     health.State
