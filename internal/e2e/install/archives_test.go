@@ -48,13 +48,13 @@ func TestArchivesHoldAWorkingCollector(t *testing.T) {
 			assertStatic(t, filepath.Join(folder, "readyctl"), architecture.machine)
 
 			t.Run("runs", func(t *testing.T) {
-				if architecture.name == runtime.GOARCH {
-					assertRuns(t, folder, "env")
-				} else if _, err := exec.LookPath(architecture.emulator); err == nil {
-					assertRuns(t, folder, architecture.emulator)
-				} else {
-					t.Skipf("NOT RUN: the %s binaries need %s, from the package qemu-user", architecture.name, architecture.emulator)
+				runner := "env"
+				if architecture.name != runtime.GOARCH {
+					runner = architecture.emulator
+					_, err := exec.LookPath(runner)
+					require.NoError(t, err, "the %s binaries need it: install the package qemu-user", architecture.name)
 				}
+				assertRuns(t, folder, runner)
 			})
 		})
 	}
