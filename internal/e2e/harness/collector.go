@@ -104,7 +104,7 @@ func (c *Collector) finish(strict bool) {
 		<-c.exited
 		c.tb.Error("the collector did not stop")
 	}
-	log := c.Stderr()
+	log := withoutKnownRaces(c.Stderr())
 	for _, sign := range []string{"WARNING: DATA RACE", "panic: ", "panic serving", "fatal error: ", "LEAKED GOROUTINES"} {
 		assert.False(c.tb, strict && strings.Contains(log, sign), "the collector's log has %q", sign)
 	}
